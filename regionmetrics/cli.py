@@ -1,0 +1,158 @@
+"""The command line. Exit status: 0, 1 for a claim that is not reproduced as stated, 2 for bad input."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import json
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from regionmetrics import api
+from regionmetrics.errors import InputError
+from regionmetrics.io.batches import write_requests
+from regionmetrics.judging.panel import origin_warnings
+from regionmetrics.results.comparison import compare, table
+from regionmetrics.results.markup import one_line, text_table
+from regionmetrics.scorers.catalog import CATALOG, scorer_class
+from regionmetrics.verification import verify
+from regionmetrics.version import __version__
+
+_OWN_FLAGS = ("benchmark", "predictions", "references", "protocol", "replies", "claimed", "metric", "group")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    given = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a model's text may not fit the terminal's encoding
+    try:
+        status: int = given.run(given) or 0
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except (InputError, OSError) as error:
+        message = str(error)
+    except (MemoryError, RecursionError):
+        message = "The input is too large or nests too deeply. Score it in shards."
+    print(f"regionmetrics: {one_line(message)}", file=sys.stderr)
+    return 2
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="regionmetrics", description="Score saved predictions of multimodal models.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: Any, summary: str, *, reads_run: bool = True) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        sub.set_defaults(run=run)
+        if reads_run:
+            sub.add_argument("benchmark", metavar="BENCHMARK", help="see `regionmetrics list`")
+            sub.add_argument("files", nargs="+", metavar="FILE", help="the predictions; several files are one run")
+            sub.add_argument("--references", action="append", metavar="PATH", help="annotations, a file or a folder")
+            sub.add_argument("--protocol", metavar="NAME", help="by default the benchmark's first")
+            sub.add_argument(
+                "--set", action="append", default=[], metavar="KEY=VALUE", help="an option; see `list BENCHMARK`"
+            )
+            sub.add_argument("--replies", action="append", metavar="FILE", help="a judge's batch output")
+        sub.add_argument("--json", action="store_true", help="print JSON")
+        return sub
+
+    command("score", _score, "score a run").add_argument("--out", metavar="FILE", help="also save the result as JSON")
+    sub = command("verify", _verify, "check a claimed number, or the numbers that the files store")
+    sub.add_argument("--claimed", metavar="NUMBER", help="as it was printed")
+    sub.add_argument("--metric", metavar="NAME", help="the metric of the claim, if not the headline")
+    sub.add_argument("--group", metavar="NAME", help="the group of the claim, if not the whole run")
+    sub = command("requests", _requests, "write the open judge requests as OpenAI Batch files")
+    sub.add_argument("--model", required=True, metavar="NAME", help="the judge")
+    sub.add_argument("--out", required=True, metavar="DIR", help="its earlier request files are replaced")
+    sub = command("compare", _compare, "compare two saved results, or tabulate several", reads_run=False)
+    sub.add_argument("results", nargs="+", metavar="RESULT.json")
+    sub.add_argument("--metric", metavar="NAME", help="if not the headline")
+    sub.add_argument("--table", choices=("markdown", "latex", "csv"), help="print one table of all the results")
+    sub = command("list", _list, "list the benchmarks, or one's options", reads_run=False)
+    sub.add_argument("benchmark", nargs="?", metavar="BENCHMARK")
+    return parser
+
+
+def _keywords(given: argparse.Namespace) -> dict[str, Any]:
+    keywords: dict[str, Any] = {}
+    for setting in given.set:
+        key, equals, value = (part.strip() for part in setting.partition("="))
+        key = key.replace("-", "_")
+        if not equals:
+            raise InputError(f"--set takes KEY=VALUE, not {setting!r}.")
+        if key in keywords or key in _OWN_FLAGS:
+            raise InputError(f"{key} is set twice, or has its own place on the command line; see --help.")
+        keywords[key] = None if value.lower() in ("null", "none") else value
+    keywords |= {"replies": given.replies} if given.replies else {}
+    run = {"benchmark": given.benchmark, "predictions": given.files, "references": given.references}
+    return run | {"protocol": given.protocol} | keywords
+
+
+def _score(given: argparse.Namespace) -> None:
+    inputs = [*given.files, *(given.references or []), *(given.replies or [])]
+    if given.out and any(Path(given.out).resolve() == Path(path).resolve() for path in inputs):
+        raise InputError(f"--out would replace the input {given.out}. Name another file.")
+    result = api.score(**_keywords(given))
+    if given.out:
+        api.save_result(result, given.out)
+    sys.stdout.writelines(result._json_pieces() if given.json else [str(result)])
+    print()
+
+
+def _verify(given: argparse.Namespace) -> int:
+    outcome = verify(**_keywords(given), claimed=given.claimed, metric=given.metric, group=given.group)
+    print(outcome.to_json() if given.json else outcome)
+    return int(outcome.verdict != "reproduced")
+
+
+def _requests(given: argparse.Namespace) -> None:
+    requests = api.requests(**_keywords(given))
+    paths = list(map(str, write_requests(requests, given.out, model=given.model)))
+    warnings = origin_warnings(entry for request in requests for entry in request.origin)
+    if given.json:
+        print(json.dumps({"requests": len(requests), "files": paths, "warnings": warnings}))
+    elif requests:
+        print(
+            f"Wrote {len(requests)} requests to {', '.join(paths)}.",
+            *(f"Warning: {text}" for text in warnings),
+            sep="\n",
+        )
+    else:
+        print("No request is open: rules and the replies at hand settle every item.")
+
+
+def _compare(given: argparse.Namespace) -> None:
+    if not given.table and len(given.results) != 2:
+        raise InputError("compare takes two results, or any number with --table.")
+    results = list(map(api.load_result, given.results))
+    if given.table:
+        names = [Path(path).stem for path in given.results]
+        names = names if len(set(names)) == len(names) else given.results
+        print(table(dict(zip(names, results, strict=True)), given.table, metric=given.metric), end="")
+    else:
+        comparison = compare(*results, metric=given.metric)
+        print(comparison.to_json() if given.json else comparison)
+
+
+def _list(given: argparse.Namespace) -> None:
+    if given.benchmark:
+        kind = scorer_class(given.benchmark)
+        options = {name: kind.configure(name, {}).model_dump(exclude={"protocol"}) for name in kind.protocols}
+        cells = [[key, *(str(own[key]).lower() for own in options.values())] for key in next(iter(options.values()))]
+        text = f"{kind.__doc__}\n\n{text_table(['option', *options], cells)}\n\nAlso: {', '.join([*kind.takes, 'columns'])}"
+        print(json.dumps(options) if given.json else text)
+    elif given.json:
+        print(json.dumps({name: list(kind.protocols) for name, kind in CATALOG.items()}))
+    else:
+        print(f"{'benchmark':15}protocols (the default first)")
+        print(*(f"{name:15}{', '.join(kind.protocols)}" for name, kind in CATALOG.items()), sep="\n")

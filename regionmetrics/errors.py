@@ -1,0 +1,32 @@
+"""The errors that callers catch."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 80
+_SHORT.maxlevel = 3
+
+
+class InputError(ValueError):
+    """The data or the options are wrong. Text that a model wrote never raises this."""
+
+
+class MissingExtraError(InputError, ImportError):
+    """An optional dependency is not installed."""
+
+
+def brief(value: object) -> str:
+    """Return a `repr` that is short enough for a message."""
+    return _SHORT.repr(value)
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """Return the error for a name that is not among the `known` ones."""
+    names = list(known)
+    close = get_close_matches(str(name)[:100], names, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return InputError(f"Unknown {kind} {brief(name)}.{hint} Choose from: {', '.join(names) or 'none'}.")

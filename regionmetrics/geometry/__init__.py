@@ -1,0 +1,1 @@
+"""Boxes, coordinate frames, masks and polygons."""

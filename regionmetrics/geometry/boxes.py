@@ -1,0 +1,183 @@
+"""Box overlap and accuracy.
+
+Boxes are x1, y1, x2, y2 in continuous coordinates, so a side is `x2 - x1` with no added pixel. Arithmetic is
+float64 whatever the input type. An empty or inverted box has IoU 0 with everything, itself included.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal, get_args, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from regionmetrics.errors import InputError, unknown
+from regionmetrics.geometry.arrays import Floats, as_array, as_floats
+
+BoxFormat = Literal["xyxy", "xywh", "cxcywh"]
+
+_BLOCK = 8192  # rows whose intermediate values stay in the processor's cache
+_TINY = 5e-324
+_HUGE = 1e300
+_PLAIN = frozenset({int, float})
+
+
+def as_boxes(boxes: ArrayLike, *, check: bool = True) -> Floats:
+    """Return float64 boxes of shape (4,) or (N, 4)."""
+    array = as_floats(boxes, "Boxes") if check else as_array(boxes, "Boxes").astype(np.float64, copy=False)
+    if array.shape == (0,):
+        return array.reshape(0, 4)
+    if array.ndim not in (1, 2) or array.shape[-1] != 4:
+        raise InputError(f"Boxes must have shape (4,) or (N, 4), not {array.shape}.")
+    return array
+
+
+@overload
+def box_iou(a: Sequence[float], b: Sequence[float]) -> float: ...
+@overload
+def box_iou(a: Sequence[Sequence[float]], b: ArrayLike) -> Floats: ...
+@overload
+def box_iou(a: ArrayLike, b: ArrayLike) -> Any: ...
+def box_iou(a: Any, b: Any) -> Any:
+    """Return the IoU of row i of `a` with row i of `b`: a float for one pair, else an array.
+
+    A single box is compared with every row of the other side.
+
+    >>> box_iou([0, 0, 10, 10], [0, 0, 7, 10])
+    0.7
+    """
+    if type(a) in (list, tuple) and type(b) in (list, tuple) and len(a) == 4 == len(b):
+        # One pair of plain numbers is ten times faster without numpy.
+        ax1, ay1, ax2, ay2 = a
+        bx1, by1, bx2, by2 = b
+        if _PLAIN.issuperset(map(type, (*a, *b))):
+            areas = (ax2 - ax1) * (ay2 - ay1) + (bx2 - bx1) * (by2 - by1)
+            if -_HUGE < areas < _HUGE:
+                width = (ax2 if ax2 < bx2 else bx2) - (ax1 if ax1 > bx1 else bx1)
+                height = (ay2 if ay2 < by2 else by2) - (ay1 if ay1 > by1 else by1)
+                shared = width * height
+                return shared / (areas - shared) if width > 0 and shared > 0 else 0.0
+    first, second = as_boxes(a, check=False), as_boxes(b, check=False)
+    if first.ndim == second.ndim == 1:
+        return float(paired_iou(first[None], second[None])[0])
+    if first.ndim == second.ndim and len(first) != len(second):
+        raise InputError(f"Cannot pair {len(first)} boxes with {len(second)}. For all pairs, use box_iou_matrix.")
+    return paired_iou(*np.broadcast_arrays(first, second))
+
+
+def paired_iou(a: Floats, b: Floats) -> Floats:
+    """Return the IoUs of two (N, 4) arrays."""
+    ious = np.empty(len(a))
+    with np.errstate(all="ignore"):
+        for start in range(0, len(a), _BLOCK):
+            p, q = a[start : start + _BLOCK].T.copy(), b[start : start + _BLOCK].T.copy()
+            sides = np.minimum(p[2:], q[2:])
+            sides -= np.maximum(p[:2], q[:2])
+            shared = np.multiply(*sides.clip(0, np.inf, out=sides), out=sides[0])
+            union = np.multiply(*np.subtract(p[2:], p[:2], out=p[2:]), out=p[0])
+            union += np.multiply(*np.subtract(q[2:], q[:2], out=q[2:]), out=q[0])
+            _check_areas(union)
+            union -= shared
+            np.divide(shared, union.clip(_TINY, np.inf, out=union), out=ious[start : start + _BLOCK])
+    return ious
+
+
+def box_iou_matrix(a: ArrayLike, b: ArrayLike) -> Floats:
+    """Return the (N, M) IoUs of every box of `a` with every box of `b`.
+
+    >>> box_iou_matrix([[0, 0, 2, 2]], [[0, 0, 2, 1], [5, 5, 6, 6]]).tolist()
+    [[0.5, 0.0]]
+    """
+    p, q = as_boxes(a).reshape(-1, 4).T.copy(), as_boxes(b).reshape(-1, 4).T.copy()
+    p_area, q_area = _positive_areas(p), _positive_areas(q)
+    ious = np.empty((len(p_area), len(q_area)))
+    step = max(1, 2 * _BLOCK // max(1, len(q_area)))
+    scratch = np.empty((3, step, len(q_area)))
+    for start in range(0, len(p_area), step):
+        x1, y1, x2, y2 = p[:, start : start + step, None]
+        width, height, other = scratch[:, : len(x1)]
+        np.subtract(np.minimum(x2, q[2], out=width), np.maximum(x1, q[0], out=other), out=width)
+        np.subtract(np.minimum(y2, q[3], out=height), np.maximum(y1, q[1], out=other), out=height)
+        shared = np.multiply(width.clip(0, np.inf, out=width), height.clip(0, np.inf, out=height), out=width)
+        union = np.add(p_area[start : start + step, None], q_area, out=other)
+        union -= shared
+        np.divide(shared, union, out=ious[start : start + step])
+    return ious
+
+
+def _positive_areas(columns: Floats) -> Floats:
+    """Return the areas, with 1 for a box that can overlap nothing, so that no union is zero."""
+    with np.errstate(all="ignore"):
+        areas = (columns[2] - columns[0]) * (columns[3] - columns[1])
+        _check_areas(areas)
+    return np.where(areas > 0, areas, 1.0)
+
+
+def _check_areas(areas: Floats) -> None:
+    # A bad coordinate always reaches its area, so this spares a pass over the coordinates.
+    if not -_HUGE < areas.sum() < _HUGE:
+        raise InputError("Boxes must be finite, but one holds NaN, infinity or a number too large to multiply.")
+
+
+@overload
+def accuracy_at(ious: ArrayLike, threshold: float = 0.5, *, inclusive: bool = False) -> float: ...
+@overload
+def accuracy_at(ious: ArrayLike, threshold: Sequence[float] | NDArray[Any], *, inclusive: bool = False) -> Floats: ...
+def accuracy_at(ious: ArrayLike, threshold: Any = 0.5, *, inclusive: bool = False) -> Any:
+    """Return the share of IoUs above `threshold`, or an array of shares for several thresholds; 0 for no IoUs.
+
+    Papers define the test as strict, while several scripts accept a tie: pass `inclusive=True` for those.
+
+    >>> accuracy_at([0.5, 0.9])
+    0.5
+    """
+    values, limits = as_array(ious, "IoUs").ravel(), as_floats(threshold, "Thresholds")
+    for name, array in (("IoUs", values), ("Thresholds", limits)):
+        if not ((array >= 0) & (array <= 1 + 1e-6)).all():
+            raise InputError(f"{name} must be fractions from 0 to 1, not percentages or NaN.")
+    if values.dtype.kind == "f":  # a float32 0.7 ties with the threshold 0.7 only in its own type
+        limits = limits.astype(values.dtype)
+    misses = np.searchsorted(np.sort(values), limits, side="left" if inclusive else "right")
+    shares = (len(values) - misses) / max(len(values), 1)
+    return shares if limits.ndim else float(shares)
+
+
+def convert_boxes(boxes: ArrayLike, source: BoxFormat, target: BoxFormat) -> Floats:
+    """Convert between corners (`xyxy`), corner and size (`xywh`), and centre and size (`cxcywh`).
+
+    >>> convert_boxes([10, 20, 30, 40], "xywh", "xyxy").tolist()
+    [10.0, 20.0, 40.0, 60.0]
+    """
+    for name in (source, target):
+        if name not in get_args(BoxFormat):
+            raise unknown("box format", name, get_args(BoxFormat))
+    array = as_boxes(boxes)
+    if source == target:
+        return array.copy()
+    head, tail = array[..., :2], array[..., 2:]
+    size = tail - head if source == "xyxy" else tail
+    corner = head - size / 2 if source == "cxcywh" else head
+    head = corner + size / 2 if target == "cxcywh" else corner
+    return np.concatenate([head, corner + size if target == "xyxy" else size], axis=-1)
+
+
+def clip_boxes(boxes: ArrayLike, *, width: ArrayLike, height: ArrayLike) -> Floats:
+    """Clip xyxy boxes to an image of one size, or of one size per box.
+
+    >>> clip_boxes([-5, 10, 700, 20], width=640, height=480).tolist()
+    [0.0, 10.0, 640.0, 20.0]
+    """
+    array = as_boxes(boxes)
+    return np.clip(array, 0, np.tile(as_sizes(width, height, array), 2))
+
+
+def as_sizes(width: Any, height: Any, boxes: Floats) -> Floats:
+    """Return image sizes of shape (2,), or (N, 2) for one size per box."""
+    sides = [as_floats(width, "width"), as_floats(height, "height")]
+    for side in sides:
+        if side.ndim and side.shape != boxes.shape[:-1]:
+            raise InputError(f"Give one image size, or one for each box, not {side.size}.")
+        if (side <= 0).any():
+            raise InputError("width and height must be positive.")
+    return np.stack(np.broadcast_arrays(*sides), axis=-1)

@@ -1,0 +1,160 @@
+"""Read one mask, in any of its forms, as checked run counts.
+
+This is the only module that calls pycocotools, which hangs or crashes on malformed input.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from regionmetrics import limits
+from regionmetrics.errors import InputError, brief
+from regionmetrics.geometry import runs
+from regionmetrics.geometry.arrays import Bools, Floats, Ints, as_array, as_floats
+
+Size = tuple[int, int]  # height, width, as in COCO
+Rle = dict[str, Any]
+
+
+def as_size(height: Any, width: Any) -> Size:
+    """Check the size of a mask."""
+    try:
+        size = int(height), int(width)
+    except (TypeError, ValueError, OverflowError):
+        size = 0, 0
+    if size != (height, width) or size[0] < 1 or size[1] < 1:
+        raise InputError(f"A mask's height and width are positive integers, not {brief(height)} and {brief(width)}.")
+    if size[0] * size[1] > limits.MAX_PIXELS:
+        raise InputError(f"A mask of {width} x {height} is over the limit of {limits.MAX_PIXELS:,} pixels.")
+    return size
+
+
+def as_dense(mask: Any) -> Bools:
+    """Return a two-valued array as booleans."""
+    array = as_array(mask, "A dense mask (COCO polygons need width= and height=)")
+    if array.ndim != 2:
+        raise InputError(f"A dense mask has shape (height, width), not {array.shape}.")
+    as_size(*array.shape)
+    if array.dtype == bool:
+        return array
+    inside: Bools = array != 0
+    top = array.max()
+    if top not in (0, 1, 255) or np.count_nonzero(inside) != (top and np.count_nonzero(array == top)):
+        raise InputError(
+            "A dense mask holds booleans, 0 and 1, or 0 and 255. Threshold scores first, pick one label of a label "
+            "map, and give width= and height= with COCO polygons."
+        )
+    return inside
+
+
+def is_polygons(mask: Any, size: Size | None) -> bool:
+    """Whether `mask` is COCO polygons: lists of numbers that are not the rows of a dense mask of `size`."""
+    if size is None or not isinstance(mask, (list, tuple)):
+        return False
+    is_grid = len(mask) == size[0] and all(isinstance(row, (list, tuple)) and len(row) == size[1] for row in mask)
+    return not (is_grid and all(value in (0, 1, 255) for row in mask for value in row))
+
+
+def as_rings(polygons: Any) -> list[Floats]:
+    """Return the (K, 2) points of each part. A part is flat, as in COCO, or a list of points."""
+    if not isinstance(polygons, (list, tuple)):
+        polygons = as_array(polygons, "A polygon").tolist()
+    if not isinstance(polygons, (list, tuple)):
+        raise InputError(f"A polygon is a list of coordinates, not {brief(polygons)}.")
+    if not polygons:
+        return []
+    is_one = not hasattr(polygons[0], "__len__") or all(_is_point(part) for part in polygons)
+    rings = [as_floats(part, "A polygon's coordinates") for part in ([polygons] if is_one else polygons)]
+    for ring in rings:
+        if ring.size % 2 or (ring.ndim > 1 and ring.shape[-1] != 2):
+            raise InputError(f"A polygon needs an x and a y for each point, but one has shape {ring.shape}.")
+        if ring.size and np.abs(ring).max() > limits.MAX_POLYGON_COORDINATE:
+            raise InputError(f"A polygon has a coordinate over the limit of {limits.MAX_POLYGON_COORDINATE:,}.")
+    if sum(ring.size for ring in rings) > 2 * limits.MAX_POLYGON_POINTS:
+        raise InputError(f"A polygon has more points than the limit of {limits.MAX_POLYGON_POINTS:,}.")
+    return [ring.reshape(-1, 2) for ring in rings]
+
+
+def _is_point(part: Any) -> bool:
+    return isinstance(part, (list, tuple, np.ndarray)) and len(part) == 2 and not hasattr(part[0], "__len__")
+
+
+def check_outline(rings: Sequence[Floats]) -> None:
+    """Refuse polygons that would take too long to paint."""
+    if sum(np.abs(ring - np.roll(ring, 1, axis=0)).sum() for ring in rings) > limits.MAX_POLYGON_OUTLINE:
+        raise InputError(f"A polygon's outline is over the limit of {limits.MAX_POLYGON_OUTLINE:,} pixels.")
+
+
+def _rasterise(polygons: Any, size: Size) -> Ints:
+    from pycocotools import mask as coco
+
+    # pycocotools would read a part of two points as a box.
+    rings = [ring for ring in as_rings(polygons) if len(ring) > 2]
+    if not rings:
+        return np.array([size[0] * size[1]])
+    check_outline(rings)
+    parts = coco.frPyObjects([ring.ravel().tolist() for ring in rings], *size)
+    edges = runs.from_counts([part["counts"] for part in parts], np.tile(size, (len(parts), 1))).own_edges()
+    starts, ends = np.sort(edges[::2]), np.sort(edges[1::2])
+    gaps = starts[1:] > ends[:-1]
+    union = np.stack([starts[np.append(True, gaps)], ends[np.append(gaps, True)]], axis=1).ravel()
+    return np.diff(union, prepend=0, append=size[0] * size[1])
+
+
+def _encode(dense: Bools) -> bytes:
+    from pycocotools import mask as coco
+
+    return bytes(coco.encode(np.asfortranarray(dense).view(np.uint8))["counts"])
+
+
+def _read_rle(rle: Mapping[str, Any]) -> tuple[bytes | Ints, Size]:
+    try:
+        counts, (height, width) = rle["counts"], rle["size"]
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"An RLE is a dict of `counts` and `size` [height, width], not {brief(rle)}.") from None
+    size = as_size(height, width)
+    if isinstance(counts, (str, bytes)):
+        return (counts.encode("utf-8", "replace") if isinstance(counts, str) else counts), size
+    numbers = as_floats(counts, "RLE counts")
+    if numbers.ndim != 1 or not len(numbers) or (numbers % 1).any() or np.abs(numbers).max() > limits.MAX_PIXELS:
+        raise InputError(f"RLE counts are a string or a list of run lengths, not {brief(counts)}.")
+    return numbers.astype(np.int64), size
+
+
+def _read(mask: Any, size: Size | None) -> tuple[bytes | Ints, Size]:
+    if isinstance(mask, (dict, Mapping)):
+        return _read_rle(mask)
+    if size is not None and is_polygons(mask, size):
+        return _rasterise(mask, size), size
+    dense = as_dense(mask)
+    return _encode(dense), (dense.shape[0], dense.shape[1])
+
+
+def to_runs(masks: Sequence[Any], size: Size | None = None) -> runs.Runs:
+    """Read one or more masks of any form. Polygons are painted at `size`."""
+    counts, sizes = zip(*[_read(mask, size) for mask in masks], strict=True)
+    return runs.from_counts(counts, np.array(sizes, np.int64))
+
+
+def to_rle(mask: Any, size: Size | None = None) -> Rle:
+    """Return the shortest compressed RLE of a mask, so that equal masks are equal dicts."""
+    from pycocotools import mask as coco
+
+    found = to_runs([mask], size)
+    height, width = found.sizes[0].tolist()
+    places, repeats = np.unique(found.edges, return_counts=True)
+    switches = places[(repeats % 2 == 1) & (places < height * width)]
+    counts = np.diff(switches, prepend=0, append=height * width).tolist()
+    compressed = coco.frPyObjects({"size": [height, width], "counts": counts}, height, width)["counts"]
+    return {"size": [height, width], "counts": compressed.decode("ascii")}
+
+
+def to_dense(mask: Any, size: Size | None = None) -> Bools:
+    """Return a mask of any form as a boolean array."""
+    found = to_runs([mask], size)
+    height, width = found.sizes[0]
+    lengths = np.diff(found.edges, prepend=0)
+    return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths).reshape(width, height).T

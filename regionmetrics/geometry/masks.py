@@ -1,0 +1,150 @@
+"""Mask overlap.
+
+A mask is a 2-D array, a COCO RLE dict, or COCO polygons (which need `width=` and `height=`). A batch is an
+(N, height, width) array or a list of masks in any mix of forms. Two empty masks have IoU 0.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regionmetrics.errors import InputError
+from regionmetrics.geometry import runs
+from regionmetrics.geometry.arrays import Bools, Floats, Ints, as_array, ratio
+from regionmetrics.geometry.boxes import as_boxes
+from regionmetrics.geometry.coco import Size, as_dense, as_size, to_runs
+
+_BLOCK = 128  # masks whose runs stay in the processor's cache
+
+
+def mask_overlap(
+    a: Any, b: Any, *, ignore: Any = None, width: int | None = None, height: int | None = None
+) -> tuple[Any, Any]:
+    """Return the intersection and union in pixels of mask i with mask i: integers for one pair, else arrays.
+
+    Pixels of `ignore` (one mask, or one for each pair) count in neither.
+
+    >>> mask_overlap([[1, 1, 0]], [[0, 1, 1]])
+    (1, 3)
+    """
+    size = _size(width, height)
+    sides = [_as_batch(masks) for masks in ((a, b) if ignore is None else (a, b, ignore))]
+    lengths = [len(masks) for masks, single in sides if not single]
+    if len(set(lengths)) > 1:
+        raise InputError(f"Cannot pair batches of {lengths} masks. For all pairs, use mask_iou_matrix.")
+    count = lengths[0] if lengths else 1
+    batches = [masks * count if single else masks for masks, single in sides]
+    areas = np.empty((2, count), np.int64)
+    for start in range(0, count, _BLOCK):
+        areas[:, start : start + _BLOCK] = _overlap([masks[start : start + _BLOCK] for masks in batches], size)
+    return (areas[0], areas[1]) if lengths else (int(areas[0, 0]), int(areas[1, 0]))
+
+
+def _overlap(sides: list[list[Any]], size: Size | None) -> tuple[Ints, Ints] | Ints:
+    if all(isinstance(mask, np.ndarray) for masks in sides for mask in masks):
+        return np.array([_dense_overlap(*map(as_dense, masks)) for masks in zip(*sides, strict=True)]).T
+    a, b, *ignored = (to_runs(masks, size) for masks in sides)
+    if ignored:
+        a, b = runs.without(a, ignored[0]), runs.without(b, ignored[0])
+    return runs.overlap(a, b)
+
+
+def _dense_overlap(a: Bools, b: Bools, ignored: Bools | None = None) -> tuple[int, int]:
+    runs.check_sizes(np.array([a.shape]), np.array([b.shape, a.shape if ignored is None else ignored.shape]))
+    if ignored is not None:
+        a, b = a & ~ignored, b & ~ignored
+    shared = int(np.count_nonzero(a & b))
+    return shared, int(np.count_nonzero(a)) + int(np.count_nonzero(b)) - shared
+
+
+def mask_iou(a: Any, b: Any, *, ignore: Any = None, width: int | None = None, height: int | None = None) -> Any:
+    """Return the IoU of mask i of `a` with mask i of `b`: a float for one pair, else an array.
+
+    >>> mask_iou({"size": [2, 2], "counts": [0, 2, 2]}, [[1, 1], [1, 1]])
+    0.5
+    """
+    shared, union = mask_overlap(a, b, ignore=ignore, width=width, height=height)
+    return ratio(shared, union) if isinstance(union, np.ndarray) else shared / max(union, 1)
+
+
+def mask_overlap_matrix(
+    a: Any, b: Any, *, ignore: Any = None, width: int | None = None, height: int | None = None
+) -> tuple[Ints, Ints]:
+    """Return the (N, M) intersections and unions of all pairs, without the pixels of the one mask `ignore`."""
+    size = _size(width, height)
+    batches = _as_batch(a)[0], _as_batch(b)[0]
+    if not all(batches):
+        empty = np.zeros((len(batches[0]), len(batches[1])), np.int64)
+        return empty, empty.copy()
+    first, second = (to_runs(masks, size) for masks in batches)
+    if ignore is not None:
+        ignored = _as_batch(ignore)[0]
+        if len(ignored) != 1:
+            raise InputError("All pairs share one ignore mask.")
+        first, second = (runs.without(side, to_runs(ignored * len(side.sizes), size)) for side in (first, second))
+    shared = runs.shared_by_all_pairs(first, second)
+    return shared, first.areas()[:, None] + second.areas() - shared
+
+
+def mask_iou_matrix(
+    a: Any, b: Any, *, ignore: Any = None, width: int | None = None, height: int | None = None
+) -> Floats:
+    """Return the (N, M) IoUs of every mask of `a` with every mask of `b`."""
+    return ratio(*mask_overlap_matrix(a, b, ignore=ignore, width=width, height=height))
+
+
+def mask_to_box(masks: Any, *, width: int | None = None, height: int | None = None) -> Floats:
+    """Return the xyxy box around the pixels of one mask, or (N, 4) for a batch. An empty mask gives zeros.
+
+    >>> mask_to_box([[0, 0, 0], [0, 1, 1]]).tolist()
+    [1.0, 1.0, 3.0, 2.0]
+    """
+    batch, single = _as_batch(masks)
+    boxes = runs.tight_boxes(to_runs(batch, _size(width, height))) if batch else np.zeros((0, 4))
+    return boxes[0] if single else boxes
+
+
+def box_to_mask(boxes: ArrayLike, *, width: int, height: int) -> Bools:
+    """Return the pixels whose centres lie in an xyxy box, or (N, height, width) for a batch.
+
+    >>> box_to_mask([1, 0, 3, 1], width=3, height=2).astype(int).tolist()
+    [[0, 1, 1], [0, 0, 0]]
+    """
+    rows, columns = (np.arange(side) + 0.5 for side in as_size(height, width))
+    x1, y1, x2, y2 = np.moveaxis(as_boxes(boxes), -1, 0)[..., None, None]
+    mask: Bools = ((y1 < rows[:, None]) & (rows[:, None] <= y2)) & ((x1 < columns) & (columns <= x2))
+    return mask
+
+
+def _size(width: int | None, height: int | None) -> Size | None:
+    return None if width is None and height is None else as_size(height, width)
+
+
+def _as_batch(masks: Any) -> tuple[list[Any], bool]:
+    """Return a list of masks, and whether the caller gave a single one."""
+    if isinstance(masks, Mapping):
+        return [masks], True
+    if getattr(masks, "dtype", None) == np.dtype(object):
+        masks = list(masks)
+    if isinstance(masks, (list, tuple)):
+        # An empty list may be an empty part or a mask without polygons, so the first other entry decides.
+        telling = (mask for mask in masks if not isinstance(mask, (list, tuple)) or mask)
+        single = not _is_mask(next(telling, {}))
+        return ([masks] if single else [_unwrap(mask) for mask in masks]), single
+    array = as_array(masks, "A mask")
+    return (list(array), False) if array.ndim == 3 else ([array], True)
+
+
+def _is_mask(entry: Any) -> bool:
+    """Whether an entry of a list is a whole mask, rather than a row, a polygon's part or a number."""
+    if isinstance(entry, (list, tuple)):
+        return isinstance(entry[0], (list, tuple)) or getattr(entry[0], "ndim", 0) > 0
+    return isinstance(entry, Mapping) or as_array(entry, "A mask").ndim > 1
+
+
+def _unwrap(mask: Any) -> Any:
+    return mask if isinstance(mask, (dict, list, tuple, Mapping)) else as_array(mask, "A mask")

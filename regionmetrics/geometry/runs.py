@@ -1,0 +1,165 @@
+"""Batches of masks as runs of pixels, compared without decoding them.
+
+The masks of a batch lie end to end on one line, each in COCO's column-major order. A mask is the sorted places on
+that line where it switches on and off.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from regionmetrics.errors import InputError
+from regionmetrics.geometry.arrays import Floats, Ints
+
+_MAX_DIGITS = 7  # five bits each: enough for any 32-bit count
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Mask i owns `edges[first[i]:first[i + 1]]`, an even number of them and at least two."""
+
+    edges: Ints
+    first: Ints
+    sizes: Ints  # (N, 2): height, width
+
+    def areas(self) -> Ints:
+        """Return the number of pixels in each mask."""
+        return _covered(self.edges, self.first)
+
+    def own_edges(self) -> Ints:
+        """Return the edges, each counted from the start of its own mask."""
+        pixels = self.sizes.prod(axis=1)
+        return self.edges - np.repeat(_starts(pixels)[:-1], np.diff(self.first))
+
+
+def _covered(edges: Ints, first: Ints) -> Ints:
+    return np.add.reduceat(edges[1::2] - edges[::2], first[:-1] // 2)
+
+
+def _starts(lengths: Sequence[int] | Ints) -> Ints:
+    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+
+
+def decode_counts(strings: Sequence[bytes]) -> tuple[Ints, Ints]:
+    """Decode COCO's compressed counts, all strings at once.
+
+    Returns the counts end to end, each mask's padded with a zero to an even number, and where each mask starts.
+    """
+    lengths = list(map(len, strings))
+    if min(lengths) == 0:
+        raise InputError("RLE counts are empty.")
+    chars = np.frombuffer(b"".join(strings), np.uint8) - np.uint8(48)
+    if chars.max() > 63:
+        raise InputError("RLE counts hold a character that COCO's encoding does not use.")
+    bounds = _starts(lengths)
+    if (chars[bounds[1:] - 1] > 31).any():
+        raise InputError("RLE counts are cut off.")
+
+    # A number is written low bits first, and its last character is below 32 and signed. Most have only that one.
+    lower = np.flatnonzero(chars > 31)
+    values = ((chars[chars < 32] << 3).view(np.int8) >> 3).astype(np.int64)
+    first = bounds - np.searchsorted(lower, bounds)
+    owner = lower - np.arange(len(lower))
+    for _ in range(_MAX_DIGITS - 1):
+        highest = np.append(owner[1:] != owner[:-1], True)[: len(owner)]
+        values[owner[highest]] = values[owner[highest]] * 32 + (chars[lower[highest]] & 31)
+        lower, owner = lower[~highest], owner[~highest]
+        if not len(lower):
+            break
+    else:
+        raise InputError("RLE counts hold a number that is too large.")
+
+    odd = np.diff(first) % 2 == 1
+    counts = np.insert(values, first[1:][odd], 0)
+    first = first + _starts(odd.astype(np.int64))
+    _undo_differences(counts.reshape(-1, 2), first // 2)
+    counts[first[1:][odd] - 1] = 0
+    return counts, first
+
+
+def _undo_differences(pairs: Ints, first: Ints) -> None:
+    """From its fourth count on, a mask stores the difference from the count two places back."""
+    heads = first[:-1]
+    leading = pairs[heads, 0]
+    pairs[heads, 0] = 0
+    # Taking off the previous mask's total restarts the running sum at each mask.
+    pairs[heads[1:]] -= np.add.reduceat(pairs, heads)[:-1]
+    np.cumsum(pairs, axis=0, out=pairs)
+    pairs[heads, 0] = leading
+
+
+def from_counts(counts: Sequence[bytes | Ints], sizes: Ints) -> Runs:
+    """Check and combine the counts of several masks, each compressed or a list of integers."""
+    strings = [one for one in counts if isinstance(one, bytes)]
+    if strings:
+        flat, first = decode_counts(strings)
+    if len(strings) < len(counts):
+        decoded = iter(np.split(flat, first[1:-1]) if strings else [])
+        lists = [next(decoded) if isinstance(one, bytes) else np.pad(one, (0, len(one) % 2)) for one in counts]
+        flat, first = np.concatenate(lists), _starts(list(map(len, lists)))
+    if flat.min() < 0:
+        raise InputError("RLE counts hold a negative run.")
+    edges = np.cumsum(flat, out=flat)
+    covered = np.diff(edges[first[1:] - 1], prepend=0)
+    for index in np.flatnonzero(covered != sizes.prod(axis=1))[:1]:
+        height, width = sizes[index]
+        raise InputError(f"RLE counts add up to {covered[index]} pixels, not the {height} x {width} of their size.")
+    return Runs(edges, first, sizes)
+
+
+def check_sizes(a: Ints, b: Ints) -> None:
+    """Refuse masks of different sizes."""
+    a, b = np.broadcast_arrays(a, b)
+    for index in np.flatnonzero((a != b).any(axis=1))[:1]:
+        raise InputError(f"Masks differ in size (height, width): {a[index].tolist()} and {b[index].tolist()}.")
+
+
+def overlap(a: Runs, b: Runs) -> tuple[Ints, Ints]:
+    """Return the intersection and union of mask i of `a` with mask i of `b`."""
+    check_sizes(a.sizes, b.sizes)
+    merged = np.concatenate([a.edges, b.edges])
+    merged.sort(kind="stable")  # merges the two sorted halves in one pass
+    in_one_only = _covered(merged, a.first + b.first)
+    shared = (a.areas() + b.areas() - in_one_only) // 2
+    return shared, shared + in_one_only
+
+
+def without(masks: Runs, ignored: Runs) -> Runs:
+    """Remove from mask i the pixels of `ignored` i."""
+    check_sizes(masks.sizes, ignored.sizes)
+    merged = np.concatenate([masks.edges, ignored.edges])
+    order = np.argsort(merged, kind="stable")
+    own = order < len(masks.edges)
+    kept = (np.cumsum(own) % 2 == 1) & (np.cumsum(~own) % 2 == 0)
+    places = merged[order]
+    # Each stretch between two neighbouring places becomes a run, an empty one unless it is kept.
+    ends = np.where(kept, np.roll(places, -1), places)
+    return Runs(np.stack([places, ends], axis=1).ravel(), 2 * (masks.first + ignored.first), masks.sizes)
+
+
+def shared_by_all_pairs(a: Runs, b: Runs) -> Ints:
+    """Return the (N, M) intersections of masks that all have one size."""
+    check_sizes(np.concatenate([a.sizes, b.sizes]), a.sizes[:1])
+    others = b.own_edges().astype(np.float64)
+    shared = np.empty((len(a.sizes), len(b.sizes)), np.int64)
+    for row, edges in zip(shared, np.split(a.own_edges(), a.first[1:-1]), strict=True):
+        so_far = _starts(edges[1::2] - edges[::2]).repeat(2)[1:-1]
+        row[:] = _covered(np.interp(others, edges, so_far).astype(np.int64), b.first)
+    return shared
+
+
+def tight_boxes(masks: Runs) -> Floats:
+    """Return the xyxy box around each mask, or zeros for an empty one."""
+    start, end = masks.own_edges().reshape(-1, 2).T
+    height = np.repeat(masks.sizes[:, 0], np.diff(masks.first) // 2)
+    (x1, y1), (x2, y2) = np.divmod(start, height), np.divmod(end - 1, height)
+    wraps = x1 != x2
+    low = np.stack([x1, np.where(wraps, 0, y1)], axis=1).astype(np.float64)
+    high = np.stack([x2 + 1, np.where(wraps, height, y2 + 1)], axis=1).astype(np.float64)
+    low[start == end], high[start == end] = np.inf, 0
+    heads = masks.first[:-1] // 2
+    boxes = np.hstack([np.minimum.reduceat(low, heads), np.maximum.reduceat(high, heads)])
+    return np.where(np.isinf(boxes), 0.0, boxes)

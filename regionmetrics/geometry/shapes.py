@@ -1,0 +1,48 @@
+"""Paint ReasonSeg's labelled shapes. OpenCV includes a shape's outline, so its masks are larger than COCO's."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from regionmetrics import limits
+from regionmetrics.errors import InputError, brief
+from regionmetrics.extras import require
+from regionmetrics.geometry.arrays import Bools
+from regionmetrics.geometry.coco import Size, as_rings, as_size, check_outline
+
+Shapes = list[dict[str, Any]]
+
+_TARGET, _IGNORED = 1, 2
+
+
+def as_shapes(shapes: Any) -> Shapes:
+    """Check a list of shapes, and keep the label and the truncated points of all but flags."""
+    if not isinstance(shapes, list) or not all(isinstance(s, Mapping) and {"label", "points"} <= {*s} for s in shapes):
+        raise InputError(f"`shapes` is a list of objects with `label` and `points`, not {brief(shapes)}.")
+    if len(shapes) > limits.MAX_SHAPES:
+        raise InputError(f"An annotation has more shapes than the limit of {limits.MAX_SHAPES}.")
+    labelled = [(str(shape["label"]), shape["points"]) for shape in shapes if str(shape["label"]).lower() != "flag"]
+    rings = [(label, ring) for label, points in labelled for ring in as_rings(points) if len(ring)]
+    check_outline([ring for _, ring in rings])
+    return [{"label": label, "points": ring.astype(int).tolist()} for label, ring in rings]
+
+
+def paint_shapes(shapes: Shapes, size: Size | None) -> tuple[Bools, Bools]:
+    """Return the target and the ignored pixels. Without a size, the canvas is just large enough."""
+    cv2 = require("cv2", "reasonseg")
+    outlines = [np.array([shape["points"]], np.int32) for shape in shapes]
+    if size is None:
+        right, bottom = np.max([outline[0].max(axis=0) for outline in outlines] + [(0, 0)], axis=0)
+        size = as_size(int(bottom) + 1, int(right) + 1)
+
+    def paint(canvas: Any, outline: Any, value: int) -> Any:
+        return cv2.fillPoly(cv2.polylines(canvas, outline, True, value, 1), outline, value)
+
+    areas = [np.count_nonzero(paint(np.zeros(size, np.uint8), outline, 1)) for outline in outlines]
+    canvas = np.zeros(size, np.uint8)
+    for index in np.argsort(areas, kind="stable")[::-1]:
+        paint(canvas, outlines[index], _IGNORED if "ignore" in shapes[index]["label"].lower() else _TARGET)
+    return canvas == _TARGET, canvas == _IGNORED

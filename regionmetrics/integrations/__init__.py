@@ -1,0 +1,1 @@
+"""Thin adapters for harnesses and notebooks. None is imported by `import regionmetrics`."""

@@ -1,0 +1,158 @@
+"""Read CSV, TSV and xlsx as people save them. An empty cell is None; all other text stays text."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+
+from regionmetrics import limits
+from regionmetrics.errors import InputError, brief
+
+Lines = Iterable[tuple[int, Sequence[Any]]]
+Records = Iterator[tuple[int, dict[str, Any]]]
+
+_HEADER_WITHIN = 50  # rows
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_EXCEL_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F)_")
+
+
+def column_name(cell: object) -> str:
+    """Return a header as the readers know it."""
+    return "" if cell is None else str(cell).strip("\ufeff \t\xa0").lower()
+
+
+def _known(cells: Sequence[Any], columns: Collection[str]) -> int:
+    return len({column_name(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200} & set(columns))
+
+
+def _no_header(path: Path, columns: Collection[str], first: object) -> InputError:
+    return InputError(
+        f"{path} has no header row with known columns; it starts with {brief(first)}. Name the columns id, prediction "
+        "and reference, or map yours as in columns=prediction:my_output."
+    )
+
+
+def read_delimited(text: TextIO, path: Path, columns: Collection[str]) -> Records:
+    """Yield the rows of delimited text. The header and the separator are those that show the most known columns."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FILE_BYTES))
+    head = [line[:100_000].replace("\0", "") for line in islice(text, _HEADER_WITHIN)]
+    split = (
+        (index, mark, next(csv.reader([line], delimiter=mark, skipinitialspace=True), []))
+        for index, line in enumerate(head)
+        for mark in ",\t;|"
+    )
+    known, skipped, mark = max(
+        ((_known(cells, columns), -index, mark) for index, mark, cells in split), key=lambda found: found[:2]
+    )
+    if not known:
+        raise _no_header(path, columns, head[0])
+
+    def lines() -> Lines:
+        text.seek(0)
+        # "a, b" is a way of typing CSV only if the header is typed so too; otherwise a leading space is the model's.
+        spaced = f"{mark} " in head[-skipped]
+        reader = csv.reader(islice(text, -skipped, None), delimiter=mark, strict=True, skipinitialspace=spaced)
+        start = 1 - skipped
+        try:
+            for cells in reader:
+                yield start, cells
+                start = reader.line_num + 1 - skipped
+        except csv.Error as error:
+            cause = "a quote is never closed, so the file may be cut off" if "end of data" in str(error) else error
+            raise InputError(f"{path}, line {start}: {cause}.") from None
+
+    records = _records(lines(), path, ragged=False)
+    if mark != ";":
+        return records
+    # Semicolons go with decimal commas. "1,234" is one only if another cell of its column leaves no doubt.
+    decimal = {
+        name
+        for _, record in records
+        for name, cell in record.items()
+        if cell and _DECIMAL_COMMA.fullmatch(cell) and not _THOUSANDS.fullmatch(cell)
+    }
+    return (
+        (
+            line,
+            {
+                name: cell.replace(",", ".") if name in decimal and cell and _DECIMAL_COMMA.fullmatch(cell) else cell
+                for name, cell in record.items()
+            },
+        )
+        for line, record in _records(lines(), path, ragged=False)
+    )
+
+
+def _records(lines: Lines, path: Path, *, ragged: bool) -> Records:
+    """Turn a header and the rows under it into dicts."""
+    rows = iter(lines)
+    line, header = next(rows)
+    names = list(map(column_name, header))
+    while not names[-1]:
+        names.pop()
+    if len(set(filter(None, names))) < sum(map(bool, names)):
+        raise InputError(f"{path}, line {line}: the header has a column twice: {brief(names)}.")
+    for line, cells in rows:
+        if all(cell is None or (isinstance(cell, str) and not cell.strip()) for cell in cells) or cells == header:
+            continue
+        if not ragged and (len(cells) < len(names) or any(cell.strip() for cell in cells[len(header) :])):
+            cause = (
+                "the row may be cut off" if len(cells) < len(names) else "a cell with a separator in it needs quotes"
+            )
+            raise InputError(f"{path}, line {line}: {len(cells)} cells for {len(names)} columns; {cause}.")
+        record = dict.fromkeys(names) | {name: cell for name, cell in zip(names, cells, strict=False) if cell != ""}
+        record.pop("", None)
+        yield line, record
+
+
+def read_workbook(data: bytes, path: Path, columns: Collection[str]) -> Records:
+    """Yield the rows of the one sheet that has known columns. Formulas give their saved values."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about styles and extensions, which do not matter here
+            sheets = _sheets(data, path)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # a damaged workbook fails in many ways inside openpyxl
+        raise InputError(f"{path} is not a readable xlsx file, and may be cut off: {error}.") from None
+    tables = {}
+    for title, lines in sheets.items():
+        known = [_known(cells, columns) for _, cells in lines[:_HEADER_WITHIN]]
+        if any(known):
+            tables[title] = (max(known), lines[known.index(max(known)) :])
+    if not tables:
+        raise _no_header(path, columns, next((lines[0][1] for lines in sheets.values() if lines), ""))
+    best = [title for title, (known, _) in tables.items() if known >= min(2, max(k for k, _ in tables.values()))]
+    if len(best) > 1:
+        raise InputError(
+            f"{path} has several sheets of data ({', '.join(best)}). Save the one to score as its own file."
+        )
+    return _records(tables[best[0]][1], path, ragged=True)
+
+
+def _sheets(data: bytes, path: Path) -> dict[str, list[tuple[int, Sequence[Any]]]]:
+    import openpyxl
+
+    if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > limits.MAX_FILE_BYTES:
+        raise InputError(f"{path} is over the limit of {limits.MAX_FILE_BYTES:,} bytes unpacked.")
+    sheets = {}
+    for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+        sheet.reset_dimensions()  # the stated size is often wrong
+        rows = enumerate(sheet.iter_rows(max_row=limits.MAX_SHEET_ROWS, values_only=True), start=1)
+        sheets[sheet.title] = [(line, _cells(cells)) for line, cells in rows if any(cell is not None for cell in cells)]
+    return sheets
+
+
+def _cells(cells: Sequence[Any]) -> Sequence[Any]:
+    def unescaped(cell: str) -> str:
+        return _EXCEL_ESCAPE.sub(lambda code: chr(int(code[1], 16)), cell).replace("\r\n", "\n")
+
+    return [unescaped(cell) if isinstance(cell, str) else cell for cell in cells[: limits.MAX_SHEET_COLUMNS]]

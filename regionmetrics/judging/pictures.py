@@ -1,0 +1,145 @@
+"""The pictures that a judge sees. Each is drawn only when its request is sent or written."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regionmetrics.errors import InputError
+from regionmetrics.geometry.arrays import as_array, as_floats
+from regionmetrics.geometry.coco import Rle, Size, as_size, to_dense, to_rle
+from regionmetrics.geometry.masks import mask_to_box
+
+Pixels = NDArray[np.uint8]
+
+_MIN_FOCUS = 56
+_GREEN = (0, 255, 0)
+
+
+def as_rgb(image: Any) -> Pixels:
+    """Return a PIL image or an array, grey or with 3 or 4 channels last, as RGB bytes. Transparency is dropped."""
+    if hasattr(image, "getpixel"):
+        as_size(image.height, image.width)
+        if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip to white
+            return as_rgb(np.asarray(image).clip(0, 65535).astype(np.uint16))
+        return np.asarray((image.convert("RGBA") if image.mode == "P" else image).convert("RGB"))
+    array = as_array(image, "An image")
+    array = array[..., None] if array.ndim == 2 else array
+    if array.ndim != 3 or array.shape[2] not in (1, 3, 4):
+        raise InputError(f"An image has shape (height, width) or (height, width, 3 or 4), not {array.shape}.")
+    as_size(*array.shape[:2])
+    top = 1 if array.dtype.kind in "bf" else 65535 if array.dtype == np.uint16 else 255
+    if not 0 <= array.min() <= array.max() <= top:
+        raise InputError(f"The values of an image of type {array.dtype} must lie from 0 to {top}.")
+    array = (array if top == 255 else np.round(array * (255 / top))).astype(np.uint8)
+    return array.repeat(3, axis=2) if array.shape[2] == 1 else array[..., :3]
+
+
+class Photo:
+    """An image that is loaded when needed, so that a whole benchmark's never lie in memory together."""
+
+    def __init__(self, load: Callable[[], Pixels]) -> None:
+        self.load = load
+
+    @cached_property
+    def facts(self) -> tuple[Size, str]:
+        """The size, and a digest of the pixels."""
+        pixels = self.load()
+        return (pixels.shape[0], pixels.shape[1]), hashlib.sha256(pixels.tobytes()).hexdigest()
+
+    def mask(self, mask: Any) -> Rle:
+        """Return a mask of any form as RLE, after checking that it belongs to an image of this size."""
+        size = self.facts[0]
+        rle = to_rle(mask, size)
+        if tuple(rle["size"]) != size:
+            raise InputError(
+                f"The mask is {rle['size'][1]} x {rle['size'][0]}, but its image is {size[1]} x {size[0]}."
+            )
+        return rle
+
+
+def as_photo(image: Any) -> Photo:
+    """Wrap a PIL image or an array."""
+    return image if isinstance(image, Photo) else Photo(partial(as_rgb, image))
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A picture and its `recipe`: the source pixels and what is done to them.
+
+    Request keys hash the recipe, not the encoded file, so that they do not change with Pillow's codecs or font.
+    """
+
+    recipe: tuple[Any, ...]
+    draw: Callable[[], Pixels]
+    file_type: str = "png"
+    detail: str | None = None
+
+    def part(self) -> dict[str, Any]:
+        """Return the picture as a part of an OpenAI message."""
+        from PIL import Image
+
+        buffer = io.BytesIO()
+        Image.fromarray(self.draw()).save(buffer, self.file_type, quality=95, compress_level=3)
+        url = f"data:image/{self.file_type};base64,{base64.b64encode(buffer.getvalue()).decode()}"
+        return {"type": "image_url", "image_url": {"url": url} | ({"detail": self.detail} if self.detail else {})}
+
+
+def whole(photo: Photo) -> Picture:
+    """Return the image as it is."""
+    return Picture(("whole", photo.facts), photo.load)
+
+
+def focal_crop(photo: Photo, mask: Any) -> tuple[Picture, Picture]:
+    """Return the image and the mask, cut to three times the mask's box, which counts as at least 56 pixels a side."""
+    rle = photo.mask(mask)
+    x1, y1, x2, y2 = mask_to_box(rle).tolist()
+    if x1 == x2:
+        raise InputError("The mask is empty, so there is no region to show the judge.")
+    rows, columns = _around(y1, y2), _around(x1, x2)
+    return (
+        Picture(("crop", photo.facts, rle), lambda: photo.load()[rows, columns]),
+        Picture(("cropped mask", rle), lambda: (to_dense(rle)[rows, columns] * 255).astype(np.uint8)),
+    )
+
+
+def _around(low: float, high: float) -> slice:
+    side = max(int(high - low), _MIN_FOCUS)
+    start = int((low + high) / 2 - side / 2)
+    return slice(max(start - side, 0), start + 2 * side)
+
+
+def numbered_marks(photo: Photo, marks: Any) -> Picture:
+    """Return the image dimmed, with numbered xywh boxes (N, 4) or points (N, 2) in green."""
+    array = np.atleast_2d(as_floats(marks, "Marks"))
+    if array.ndim != 2 or array.shape[1] not in (2, 4) or (array[:, 2:] < 0).any() or np.abs(array).max() > 1e6:
+        raise InputError("Marks are xywh boxes or points, in pixels.")
+    places = array.astype(int).tolist()
+    return Picture(("marks", photo.facts, places), partial(_draw_marks, photo, places), "jpeg", "high")
+
+
+def _draw_marks(photo: Photo, places: list[list[int]]) -> Pixels:
+    from PIL import Image, ImageDraw, ImageFont
+
+    brightness = 0.8 if len(places[0]) == 4 else 0.7
+    image = Image.fromarray(photo.load()).point(lambda value: round(value * brightness))
+    pen, font = ImageDraw.Draw(image), ImageFont.load_default(20)
+    for number, (x, y, *size) in enumerate(places, start=1):
+        if size:
+            pen.rectangle((x - 1, y - 1, x + size[0] + 1, y + size[1] + 1), outline=_GREEN, width=3)
+        else:
+            pen.ellipse((x - 4, y - 4, x + 4, y + 4), fill=_GREEN)
+        width, height = int(pen.textlength(str(number), font)) + 4, 24
+        left, top = (x + 4, y + 2) if size else (x + 5, y - 5 - height)
+        left, top = max(0, min(left, image.width - width)), max(0, min(top, image.height - height))
+        pen.rectangle((left, top, left + width, top + height), fill="black")
+        pen.text((left + 2, top), str(number), fill="white", font=font)
+    return np.asarray(image)

@@ -1,0 +1,15 @@
+"""Sizes past which data is refused, or a reply is a miss. All are far above real use."""
+
+MAX_TEXT = 4_000_000  # characters in one reply
+MAX_COORDINATE = 1e12  # of a box read from a reply or an annotation
+MAX_PIXELS = 2**27  # in one mask or image: four 8K frames
+MAX_POLYGON_COORDINATE = 100_000
+MAX_POLYGON_OUTLINE = 2_000_000  # pixels; pycocotools allocates for every step along an outline
+MAX_POLYGON_POINTS = 100_000
+MAX_SELF_CROSSING_POINTS = 500  # repair takes time quadratic in the points
+MAX_SHAPES = 200  # in one ReasonSeg annotation; each is painted on a whole canvas
+MAX_NESTING = 32  # levels of a list written in a cell
+MAX_FILE_BYTES = 2**30  # after unpacking
+MAX_OPTIONS = 26
+MAX_SHEET_ROWS = 1_048_576  # Excel's own
+MAX_SHEET_COLUMNS = 1_000

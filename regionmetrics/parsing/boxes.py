@@ -1,0 +1,130 @@
+"""Read boxes out of text, in any model's dialect. The numbers stay as written; a frame gives them meaning."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from regionmetrics.errors import InputError, brief
+from regionmetrics.geometry.arrays import Floats
+from regionmetrics.limits import MAX_COORDINATE
+from regionmetrics.parsing.sections import final_section
+
+Box = tuple[float, ...]
+
+_NUMBER = r"-?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?"
+_NUMBERS = re.compile(_NUMBER, re.ASCII)
+_KEY = r"""\b(?:{})["']?\s*[:=]\s*["']?{}["']?[\s,]*["']?"""
+_CORNER_KEYS = ("x_?1|x_?min|left", "y_?1|y_?min|top", "x_?2|x_?max|right", "y_?2|y_?max|bottom")
+_PIECE = re.compile(
+    r"(?P<tokens>(?:<(?:loc_?)?\d{1,4}> ?)+)"
+    r"|(?P<points><points? )"
+    r"|(?P<keyed>" + "".join(_KEY.format(key, f"({_NUMBER})") for key in _CORNER_KEYS) + ")"
+    r"""|(?:(?P<open>[\[({<>;（【])\s*["']?|(?<![\w.]))"""
+    rf"""(?P<run>{_NUMBER}(?:(?:["']?\s*[,，]\s*["']?|\s+){_NUMBER})*)"""
+    r"""(?=["']?\s*(?:,\s*)?(?:(?P<close>[\])}<>;）】])|(?P<end>\Z))|)""",
+    re.ASCII,
+)
+_BETWEEN_CORNERS = re.compile(r"\s?[\])）]\s*(?:(?:,|，|-|to)\s*)?")
+_BARE_BEFORE = re.compile(r"(?:\A|[\n:=：`]|\bis) {0,8}\Z")
+_MOST_TELLING = ("none", "point", "wrong_count", "cut_off")
+
+
+class BoxReading(NamedTuple):
+    """A box as written, or the reason for having none: `none`, `point`, `wrong_count` or `cut_off`."""
+
+    box: Box | None
+    reason: str | None = None
+
+
+def parse_boxes(text: str) -> Floats:
+    """Return every complete box in `text` as (N, 4), with the numbers as written.
+
+    >>> parse_boxes('[{"bbox_2d": [1, 2, 30, 40]}, {"bbox_2d": [5, 6, 7').tolist()
+    [[1.0, 2.0, 30.0, 40.0]]
+    """
+    return np.array([found for found in scan(_checked(text)) if not isinstance(found, str)]).reshape(-1, 4)
+
+
+def read_box(text: str, which: Literal["first", "last"] = "first") -> BoxReading:
+    """Return the first or last box of the final answer, else of the whole text, or why there is none.
+
+    >>> read_box("<think>maybe [1, 1, 9, 9]</think><answer>[2, 2, 8, 8]</answer>").box
+    (2.0, 2.0, 8.0, 8.0)
+    >>> read_box("[(0.3, 0.4)]").reason
+    'point'
+    """
+    if which not in ("first", "last"):
+        raise InputError(f"which is 'first' or 'last', not {which!r}.")
+    final, box, failures = final_section(_checked(text)), None, {"none"}
+    for part in (final, text) if len(final) < len(text) else (text,):
+        for found in scan(part):
+            if isinstance(found, str):
+                failures.add(found)
+            elif which == "first":
+                return BoxReading(found)
+            else:
+                box = found
+        if box:
+            return BoxReading(box)
+    if text.rstrip().endswith(("[", "(", "<box>")) or text.count("<think>") > text.count("</think>"):
+        failures.add("cut_off")
+    return BoxReading(None, max(failures, key=_MOST_TELLING.index))
+
+
+def scan(text: str) -> Iterator[Box | str]:
+    """Yield each box in order, and a reason for each group of numbers that is not one."""
+    corner: list[str] = []
+    corner_end = list_end = points_end = -1
+    bare: list[Box | str] = []  # four numbers with no brackets count only where nothing better does
+    marked = False
+    for piece in _PIECE.finditer(text):
+        run, opener, closer = piece.group("run", "open", "close")
+        if run is None:
+            if piece["points"]:
+                points_end = piece.end()
+                yield "point"
+            elif piece.start() != points_end:
+                marked = True
+                yield from _from_tokens(piece, text) if piece["tokens"] else [_box(piece.group(4, 5, 6, 7))]
+            continue
+        numbers = _NUMBERS.findall(run)
+        if opener is None or (opener == ";" and piece.start() > list_end + 1):
+            if len(numbers) == 4 and _BARE_BEFORE.search(text, max(0, piece.start() - 12), piece.start()):
+                bare.append(_box(numbers))
+            continue
+        if closer is None:
+            yield "none" if piece["end"] is None else "cut_off"
+            continue
+        list_end = piece.end()
+        if len(numbers) == 2 and corner and _BETWEEN_CORNERS.fullmatch(text, corner_end, piece.start()):
+            numbers = corner + numbers
+        corner, corner_end = numbers if len(numbers) == 2 else [], piece.end()
+        marked = marked or len(numbers) == 4
+        yield _box(numbers) if len(numbers) == 4 else "point" if corner else "wrong_count"
+    if not marked:
+        yield from bare
+
+
+def _from_tokens(piece: re.Match[str], text: str) -> Iterator[Box | str]:
+    numbers = _NUMBERS.findall(piece["tokens"])
+    rest = len(numbers) % 4
+    is_cut = rest and len(text) - piece.end() < 10 and text[piece.end() :][:2] in ("", "<", "<l")
+    if is_cut or not rest:
+        yield from (_box(numbers[start : start + 4]) for start in range(0, len(numbers) - rest, 4))
+    if rest:
+        yield "point" if len(numbers) == 2 else "cut_off" if is_cut else "wrong_count"
+
+
+def _box(numbers: list[str] | tuple[str, ...]) -> Box | str:
+    box = tuple(map(float, numbers))
+    return box if max(box) <= MAX_COORDINATE and min(box) >= -MAX_COORDINATE else "none"
+
+
+def _checked(text: object) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"Expected a model's text, not {brief(text)}.")
+    return text

@@ -1,0 +1,70 @@
+"""Read chat trajectories: the text of a turn, and the calls of the zoom tool."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from regionmetrics.parsing.boxes import Box, scan
+
+ZOOM_TOOL = "image_zoom_in_tool"
+
+_TOOL_NAME = re.compile(r"""(?:["']name["']\s{0,9}:\s{0,9}["']|<function=)([\w.-]{1,80})""")
+
+
+def is_chat(value: object) -> bool:
+    """Whether `value` is a list of chat messages."""
+    return (
+        isinstance(value, (list, tuple)) and bool(value) and all(isinstance(m, Mapping) and "role" in m for m in value)
+    )
+
+
+def message_text(message: Mapping[str, Any]) -> str:
+    """Return the text of a message whose content is a string or a list of parts."""
+    content = message.get("content")
+    if isinstance(content, (list, tuple)):
+        parts = (part.get("text") if isinstance(part, Mapping) else part for part in content)
+        return "\n".join(part for part in parts if isinstance(part, str))
+    return content if isinstance(content, str) else ""
+
+
+def turns(chat: Any, role: str) -> list[str]:
+    """Return the texts of one role's turns."""
+    return [message_text(message) for message in chat if message["role"] == role]
+
+
+def assistant_turns(chat: Any) -> list[str]:
+    """Return the assistant's turns, with OpenAI `tool_calls` written out as the tags that other models use."""
+    texts = []
+    for message in chat:
+        if message["role"] == "assistant":
+            calls = message.get("tool_calls")
+            tags = map(_as_tag, calls if isinstance(calls, (list, tuple)) else [])
+            texts.append(message_text(message) + "".join(tags))
+    return texts
+
+
+def _as_tag(call: Any) -> str:
+    function = (call.get("function") or call) if isinstance(call, Mapping) else None
+    if not isinstance(function, Mapping):
+        return "<tool_call></tool_call>"
+    arguments = function.get("arguments")
+    written = arguments if isinstance(arguments, str) else json.dumps(arguments, default=str)
+    return f'<tool_call>{{"name": "{function.get("name")}", "arguments": {written}}}</tool_call>'
+
+
+def zoom_calls(turn: str) -> list[Box | None]:
+    """Return the crop of each zoom call in one assistant turn, or None for a call without a readable box.
+
+    A call starts at `<tool_call>` and needs no closing tag. Calls of other tools are left out.
+    """
+    crops: list[Box | None] = []
+    for piece in turn.split("<tool_call>")[1:]:
+        call = piece.partition("</tool_call>")[0]
+        name = _TOOL_NAME.search(call)
+        if name is None or name[1] == ZOOM_TOOL:
+            found = next(scan(call.partition("bbox_2d")[2]), "none") if name else "none"
+            crops.append(None if isinstance(found, str) else found)
+    return crops

@@ -1,0 +1,216 @@
+"""Read which option of a multiple-choice question a reply picks."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from string import ascii_uppercase as LETTERS
+
+from regionmetrics.errors import InputError, brief
+from regionmetrics.limits import MAX_OPTIONS
+from regionmetrics.parsing.answers import WINDOW, extract_yes_no, final_text, plain, sentences, stated_answers
+from regionmetrics.parsing.numbers import UNABLE, numbers_in, read_numbers
+from regionmetrics.parsing.sections import boxed_values
+
+_LABEL = re.compile(r"\s{0,9}(?:\(([A-Z])\)|([A-Z])[.):])\s*")
+_OPTION_LINE = re.compile(r"^ {0,9}(?:\(([A-Z])\)|([A-Z])[.):])(.*)$", re.MULTILINE)
+_LEADING = re.compile(
+    r"[\s\"'*:#>-]{0,9}(?:(?i:option|choice) |选项 ?)?"
+    r"(?:[(\[（{]([A-Za-z])[)\]）}]|([A-Z])(?:[.):：、](?!\w\.)|\Z| - |\n|(?= \())|([a-z])[.)]?\Z)"
+)
+_MARKED = re.compile(
+    r"(?<![A-Za-z])[(（]([A-Z])[)）]|(?:\b(?i:option|choice|letter)|选项|选)[ :]{0,2}([A-Z])(?![A-Za-z])"
+    r"|(?:^|(?<=[.,;] ))([A-Z])[.):](?= )",
+    re.MULTILINE,
+)
+# "A" before a lower-case word is the article, and "I" the pronoun.
+_LONE = re.compile(
+    r"(?<![A-Za-z0-9'’∠△°\\_-])(?!A (?!is\b|or\b|and\b|because\b)[a-z]|I[ '’])([A-Z])(?![A-Za-z0-9'’_-])"
+)
+_NAMED = re.compile(r"\b(?:point|angle|vertex|line|side|figure|type|class|vitamin|letter|triangle) \Z", re.IGNORECASE)
+_DENIED_BEFORE = re.compile(
+    r"(?:\b(?:not|neither|nor|than|instead of|except|eliminate|rule out)|n't|不是|排除)"
+    r"(?: (?:a|an|the|be|on|in|to|option)){0,3} ?\Z",
+    re.IGNORECASE,
+)
+_DENIED_AFTER = re.compile(r"\W{0,2} ?(?:(?:is|are|looks|seems) (?:wrong|incorrect|not)\b|isn't|错误|不正确|不对)")
+_OR_LETTER = re.compile(r"(?:\bor|或者?|/) ?(?:(?:maybe|perhaps|possibly|option) )?\(?([A-Z])(?![A-Za-z0-9'’]| [a-z])")
+_WORD = re.compile(r"-?\d+(?:\.\d+)?|[a-z]+|[^\W\d_]|[√π<>+/%]")
+_QUANTITY = re.compile(
+    r"(?:[-$]?[\d.,/]{1,20}|-?\\[dt]?frac\{\d{1,9}\}\{\d{1,9}\})(?:[°%]|\^\{?\\circ\}?| ?[a-z]{1,12}|[米度])?"
+)
+_FILLER = frozenset({"a", "an", "the", "is", "are", "of", "and", "it", "s", "in", "on", "to", "with"})
+_NEGATION = frozenset({"not", "no", "neither", "cannot", "t", "none"})
+_SPELLINGS = {"grey": "gray", "colour": "color", "colours": "colors"}
+
+
+def as_options(options: Iterable[object] | Mapping[str, object]) -> tuple[str, ...]:
+    """Return the options' texts, without labels such as `A.` or `(A)` if they all have theirs."""
+    if isinstance(options, Mapping):
+        if sorted(str(key).upper() for key in options) != list(LETTERS[: len(options)]):
+            raise InputError(f"The keys of options are the letters from A on, not {brief(list(options))}.")
+        options = [options[key] for key in sorted(options, key=str.upper)]
+    if isinstance(options, str) or not isinstance(options, Iterable):
+        raise InputError(f"Options are a list of texts, not {brief(options)}.")
+    texts = [str(option) for option in options]
+    if len(texts) > MAX_OPTIONS:
+        raise InputError(f"There are {len(texts)} options, but only {MAX_OPTIONS} letters.")
+    labels = [_LABEL.match(text) for text in texts]
+    if all(label and (label[1] or label[2]) == letter for label, letter in zip(labels, LETTERS, strict=False)):
+        return tuple(text[label.end() :] for text, label in zip(texts, labels, strict=True) if label)
+    return tuple(texts)
+
+
+def options_in(question: str) -> tuple[str, ...]:
+    """Return the last list of options that a question has on lines of their own."""
+    found: list[str] = []
+    for line in _OPTION_LINE.finditer(question):
+        position = LETTERS.index(line[1] or line[2])
+        if position in (0, len(found)):
+            found[position:] = [line[3].strip()]
+    return tuple(found) if len(found) > 1 else ()
+
+
+def extract_choice(text: str, options: Iterable[object] | Mapping[str, object] | None = None) -> str | None:
+    """Return the letter of the option that a reply picks, or None if it picks none or several.
+
+    Where a reply has one option's letter and another's text, the text counts. Without `options`, A to H are read.
+
+    >>> extract_choice("A green car is visible.", ["red", "blue", "green"])
+    'C'
+    >>> extract_choice("Either A or B.", ["red", "blue"]) is None
+    True
+    """
+    picks = read_choices(text, () if options is None else as_options(options))
+    return picks if len(picks) == 1 else None
+
+
+def read_choices(text: str, options: Sequence[str]) -> str:
+    """Return the letters that a reply picks: one, several if it hedges, or none."""
+    section = final_text(text)
+    reader = _Reader(options)
+    for stated in stated_answers(section):
+        if picks := reader.picks(stated, direct=True):
+            return picks
+    if boxed_values(section):
+        return ""
+    opening, ending = sentences(plain(section[:WINDOW])), sentences(plain(section[-WINDOW:]))
+    # A line that is just an option is a pick, unless there are several: then only the rest of the reply can pick.
+    entries = {line: reader.entry(line) for line in (*opening, *ending)}
+    listed = set(filter(None, entries.values()))
+    parts = [*ending[-1:], *opening[:1], *ending[-2:-1]]
+    if len(listed) > 1:
+        parts = [part for part in parts if not entries[part]]
+    elif opening and entries[opening[0]]:
+        parts.insert(0, opening[0])
+    elif reader.is_yes_no and not listed and (said := extract_yes_no(text)) is not None:
+        parts.insert(0, "yes" if said else "no")
+    for part in parts:
+        if UNABLE.search(part) and not entries.get(part):
+            break
+        # An earlier sentence that has an option's number in it is more often restating the problem than answering.
+        by_number = part == ending[-1] if ending else True
+        if picks := reader.picks(part, direct=len(part) < 60 or len(opening) == 1, by_number=by_number):
+            return picks
+    return "".join(sorted(listed)) if len(listed) > 1 else ""
+
+
+def _words(text: str) -> list[str]:
+    text = re.sub(r"\\(?:circ|degree|left|right|[dt]?frac)", " ", text.lower()).replace("\\sqrt", "√")
+    words = _WORD.findall(text.replace("\\pi", "π"))
+    return [word.rstrip("0").rstrip(".") if "." in word else _SPELLINGS.get(word, word) for word in words]
+
+
+class _Reader:
+    """Matches one part of a reply against the options."""
+
+    def __init__(self, options: Sequence[str]) -> None:
+        self.letters = LETTERS[: len(options) or 8]
+        self.texts = dict(zip(self.letters, (plain(option[:WINDOW]) for option in options), strict=False))
+        self.words = {letter: _words(text) for letter, text in self.texts.items()}
+        numbers = {letter: numbers_in(text) for letter, text in self.texts.items() if _QUANTITY.fullmatch(text)}
+        self.values = {letter: found[0][0] for letter, found in numbers.items() if len(found) == 1}
+        if len(set(self.values.values())) < max(2, len(self.values)):  # their words tell them apart, not their values
+            self.values = {}
+        self.is_yes_no = ["yes"] in self.words.values() and ["no"] in self.words.values()
+
+    def entry(self, line: str) -> str:
+        """Return the letter of a line that is an option and no more, by its label or its text."""
+        label = _LEADING.match(line)
+        if label and not _DENIED_AFTER.search(line):
+            return (label[1] or label[2] or label[3]).upper()
+        return "".join(self._equal(line)[:1])
+
+    def picks(self, part: str, *, direct: bool, by_number: bool = True) -> str:
+        """Return the letters picked. In a `direct` answer, a capital letter on its own is a pick too."""
+        label, rest = self.leading(part)
+        marked = self._letters(_MARKED, part)
+        if label and not _DENIED_AFTER.match(rest):
+            if self._equal(rest):
+                return label if label in self._equal(rest) else self._equal(rest)[0]
+            marked |= {label, *self._letters(_OR_LETTER, rest)}
+            if not _words(_LONE.sub("", rest).replace("and", "")):
+                marked |= self._letters(_LONE, rest)
+        if not marked and (equal := self._equal(part)):
+            return equal[0]
+        named = self._named(part)
+        if marked:
+            marked |= self._letters(_OR_LETTER, part)
+            hedged = len(named) > 1 and re.search(r"\bor\b", part)
+            return "".join(sorted(marked | named if hedged else marked))
+        lone = self._letters(_LONE, part) if direct else set()
+        if lone and (not named or _LONE.match(part) or named <= lone):
+            return "".join(sorted(lone))
+        if self.values:
+            reported = read_numbers(part) if by_number else []
+            named -= self.values.keys()
+            named |= {letter for letter, own in self.values.items() if any(math.isclose(own, x) for x in reported)}
+        return "".join(sorted(named or self._described(part)))
+
+    def leading(self, part: str) -> tuple[str, str]:
+        """Split off a label such as `B.` or `(B)` at the start."""
+        match = _LEADING.match(part)
+        letter = (match[1] or match[2] or match[3]).upper() if match else ""
+        return (letter, part[match.end() :]) if match and letter in self.letters else ("", part)
+
+    def _letters(self, pattern: re.Pattern[str], part: str) -> set[str]:
+        found = set()
+        for match in pattern.finditer(part):
+            before = part[max(0, match.start() - 30) : match.start()]
+            if not (_DENIED_BEFORE.search(before) or _NAMED.search(before) or _DENIED_AFTER.match(part, match.end())):
+                found.add(match[match.lastindex or 0])
+        return found & set(self.letters)
+
+    def _equal(self, part: str) -> list[str]:
+        """Return the options that say just this. Two options can have one text, or differ only in signs or case."""
+        same = [letter for letter, text in self.texts.items() if text.strip(" .") == part.strip(" .") != ""]
+        words = _words(part)
+        return same or [letter for letter, own in self.words.items() if own and own == words]
+
+    def _named(self, part: str) -> set[str]:
+        """Return the options whose whole text occurs, other than inside a longer option or after a denial."""
+        text = f" {' '.join(_words(part))} ".replace("n t ", " not ")
+        found = set()
+        for letter, words in sorted(self.words.items(), key=lambda pair: -len(pair[1])):
+            phrase = f" {' '.join(words)} ".replace("n t ", " not ")
+            if not words or (len(words) == 1 and len(words[0]) == 1 and words[0] in LETTERS.lower()):
+                continue
+            pieces = text.split(phrase)
+            for before, after in pairwise(pieces):
+                if not (_DENIED_BEFORE.search(before[-30:]) or _DENIED_AFTER.match(after)):
+                    found.add(letter)
+            text = " | ".join(pieces)
+        return found
+
+    def _described(self, part: str) -> set[str]:
+        """Where the options share their wording, return the one whose own words, and no other's, occur."""
+        sets = {letter: set(words) for letter, words in self.words.items()}
+        shared = set.intersection(*sets.values()) if sets else set()
+        own = {letter: words - shared - _FILLER for letter, words in sets.items()}
+        said = set(_words(part))
+        if not shared or (said - shared) & _NEGATION:
+            return set()
+        telling = said & set().union(*own.values())
+        return {letter for letter, words in own.items() if words and words == telling}

@@ -1,0 +1,58 @@
+"""Find the part of a reply that holds its final answer."""
+
+from __future__ import annotations
+
+import re
+
+_REASONING = re.compile(r"<(/?)(?:think|thinking|reasoning|thought)>", re.IGNORECASE)
+_ANSWER = re.compile(r"<(/?)answer>|<\|begin_of_box\|>|<\|end_(o)f_box\|>", re.IGNORECASE)
+_END_TOKENS = re.compile(r"<\|(?:im_end|endoftext|eot_id|end)\|>|</s>|<eos>|<end_of_turn>")
+_BOXED = re.compile(r"\\(?:boxed|fbox) ?\{|[{}]")
+
+
+def final_section(text: str) -> str:
+    """Return the last answer tag's content, else what follows the reasoning, without tool calls and end tokens.
+
+    Reasoning that never closes has no final section.
+    """
+    if "<" not in text:
+        return text
+    text = _END_TOKENS.sub("", text)
+    start, end = 0, len(text)
+    for tag in _REASONING.finditer(text):
+        start, end = (tag.end(), len(text)) if tag[1] else (start, min(end, tag.start()))
+    rest = _without_tool_calls(text[start:end])
+    # A tag before the end of the reasoning counts only when nothing follows the reasoning.
+    tagged = _last_tagged(text[start:] if rest.strip() else text)
+    return rest if tagged is None else _without_tool_calls(tagged)
+
+
+def _last_tagged(text: str) -> str | None:
+    content, start = None, None
+    for tag in _ANSWER.finditer(text):
+        if not (tag[1] or tag[2]):
+            start = tag.end()
+        elif start is not None:
+            content, start = text[start : tag.start()], None
+    return text[start:] if start is not None and (content is None or text[start:].strip()) else content
+
+
+def _without_tool_calls(text: str) -> str:
+    head, *calls = text.split("<tool_call>")
+    return head + "".join(call.partition("</tool_call>")[2] for call in calls)
+
+
+def boxed_values(text: str) -> list[str]:
+    r"""Return the content of each complete `\boxed{...}`, the innermost where they nest."""
+    if "box" not in text:
+        return []
+    values: list[str] = []
+    opened: list[int | None] = []
+    latest = -1
+    for token in _BOXED.finditer(text):
+        if token[0] != "}":
+            opened.append(None if token[0] == "{" else token.end())
+        elif opened and (start := opened.pop()) is not None and start > latest:
+            values.append(text[start : token.start()])
+            latest = start
+    return values

@@ -1,0 +1,1 @@
+"""Results: their metrics, intervals, comparison and display."""

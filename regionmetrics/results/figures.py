@@ -1,0 +1,56 @@
+"""Sum per-item statistics into the overall figures and those of each group."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from regionmetrics.geometry.arrays import Floats, Ints, ratio
+from regionmetrics.results.items import Items
+from regionmetrics.results.metrics import Metric, Report
+
+Strata = list[Ints]  # a figure is the mean of its value in each stratum; positions count in id order
+
+
+def strata(items: Items, report: Report) -> dict[str | None, Strata]:
+    """Return the strata of the overall figures, under None, and of each group, the paper's columns first."""
+    primary: dict[str, list[int]] = defaultdict(list)
+    tagged: dict[str, list[int]] = defaultdict(list)
+    groups, tags = items.fields["group"], items.fields["tags"]
+    for rank, position in enumerate(items.order.tolist()):
+        primary[groups[position] or ""].append(rank)
+        for tag in tags[position]:
+            tagged[tag].append(rank)
+    main = [np.array(primary[name]) for name in sorted(primary) if name not in report.apart]
+    main = main or [np.array(primary[name]) for name in sorted(primary)]
+    found = {name: [np.array(ranks)] for part in (tagged, primary) for name, ranks in part.items() if name}
+    whole_means = {name: members for name, members in report.means.items() if found.keys() >= set(members)}
+    found |= {name: [found[member][0] for member in members] for name, members in whole_means.items()}
+    names = dict.fromkeys([*report.columns, *sorted(primary), *whole_means, *sorted(tagged)])
+    overall = main if report.average == "groups" else [np.sort(np.concatenate(main))]
+    return {None: overall, **{name: found[name] for name in names if name in found}}
+
+
+def totals(items: Items, names: Sequence[str], parts: Strata) -> dict[str, Floats]:
+    """Return the sum of each named statistic in each stratum."""
+    positions = [items.order[part] for part in parts]
+    return {name: np.array([items.stats[name][at].sum(dtype=np.float64) for at in positions]) for name in names}
+
+
+def evaluate(metric: Metric, fractions: Sequence[tuple[Floats, Floats]]) -> Floats:
+    """Return a metric from the numerator and denominator of each of its ratios, with strata on the first axis.
+
+    Strata in which it is undefined are left out; it is NaN if it is undefined in all.
+    """
+    empty = math.nan if metric.if_empty is None else metric.if_empty
+    values = np.mean([ratio(top * metric.scale, bottom, empty * metric.scale) for top, bottom in fractions], axis=0)
+    return ratio(np.nansum(values, axis=0), np.sum(~np.isnan(values), axis=0), math.nan)
+
+
+def value_of(metric: Metric, sums: dict[str, Floats]) -> float | None:
+    """Return a metric from the sums of `totals`, or None where it is undefined."""
+    value = float(evaluate(metric, [(sums[top], sums[bottom]) for top, bottom in metric.ratios]))
+    return None if math.isnan(value) else value

@@ -1,0 +1,129 @@
+"""The evidence for each item, stored by column so that a million items stay small."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regionmetrics.errors import InputError, brief
+from regionmetrics.extras import require
+from regionmetrics.geometry.arrays import Ints
+from regionmetrics.results.markup import csv_table, html_table
+
+Item = dict[str, Any]
+Numbers = dict[str, NDArray[Any]]
+
+_SHOWN = ("id", "group", "text", "reference", "extracted", "score", "reason")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Items(Sequence[Item]):
+    """Scored items in the order they were read.
+
+    Each is a dict of `id`, `group`, `text`, `reference`, `extracted`, `score` (1 is full marks) and `reason`, with the
+    benchmark's own statistics, such as `iou`. Index by position or by id.
+    """
+
+    fields: dict[str, list[Any]]
+    stats: Numbers  # summed into metrics
+    tallies: Numbers  # summed into counts
+
+    def __len__(self) -> int:
+        return len(self.fields["id"])
+
+    @overload
+    def __getitem__(self, index: int | str) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> Items: ...
+    def __getitem__(self, index: int | str | slice) -> Item | Items:
+        if isinstance(index, slice):
+            return self.take(range(len(self))[index])
+        if isinstance(index, str):
+            if index not in self.positions:
+                raise InputError(f"There is no item with the id {brief(index)}.")
+            index = self.positions[index]
+        item = {name: column[index] for name, column in self.fields.items()}
+        return item | {name: float(column[index]) for name, column in self._shown_stats.items()}
+
+    def __iter__(self) -> Iterator[Item]:
+        return (self[index] for index in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} items: {brief(self.fields['id'])}>"
+
+    def _repr_html_(self) -> str:
+        rows = [[_as_text(item[name])[:300] for name in _SHOWN] for item in self[:20]]
+        return html_table(_SHOWN, rows, notes=[f"{len(rows)} of {len(self)} items"])
+
+    @cached_property
+    def _shown_stats(self) -> Numbers:
+        return {name: column for name, column in self.stats.items() if name != "items" and name[0] != "_"}
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Where each id is."""
+        return {key: position for position, key in enumerate(self.fields["id"])}
+
+    @cached_property
+    def order(self) -> Ints:
+        """The positions sorted by id. Sums and samples follow it, so that row order cannot change a digit."""
+        return np.array(sorted(range(len(self)), key=self.fields["id"].__getitem__), np.int64)
+
+    def take(self, positions: Iterable[int]) -> Items:
+        """Return the items at these positions."""
+        at = np.fromiter(positions, np.int64)
+        listed = at.tolist()
+        return Items(
+            {name: [column[position] for position in listed] for name, column in self.fields.items()},
+            {name: column[at] for name, column in self.stats.items()},
+            {name: column[at] for name, column in self.tallies.items()},
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence[Items]) -> Items:
+        """Return the items of several parts with the same columns."""
+        first = parts[0]
+        return cls(
+            {name: list(chain.from_iterable(part.fields[name] for part in parts)) for name in first.fields},
+            {name: np.concatenate([part.stats[name] for part in parts]) for name in first.stats},
+            {name: np.concatenate([part.tallies[name] for part in parts]) for name in first.tallies},
+        )
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Mapping[str, list[Any]]]) -> Items:
+        """Rebuild items from their JSON form."""
+        items = cls(
+            dict(saved["fields"]),
+            {name: np.array(column, np.float64) for name, column in saved["stats"].items()},
+            {name: np.array(column, np.int64) for name, column in saved["tallies"].items()},
+        )
+        columns: list[Any] = [*items.fields.values(), *items.stats.values(), *items.tallies.values()]
+        if any(len(column) != len(items) for column in columns) or len(items.positions) != len(items):
+            raise ValueError("its items have columns of unequal length or repeated ids")
+        if not all(np.isfinite(column).all() for column in items.stats.values()):
+            raise ValueError("its items have statistics that are not numbers")
+        return items
+
+    def to_pandas(self) -> Any:
+        """Return a DataFrame with a row for each item. For a spreadsheet use `to_csv`, which disarms formulas."""
+        stats = {name: column.astype(np.float64) for name, column in self._shown_stats.items()}
+        return require("pandas", "notebook").DataFrame(self.fields | stats)
+
+    def to_csv(self) -> str:
+        """Return CSV text in which no model's text can become a formula."""
+        names = [*_SHOWN, *(name for name in self._shown_stats if name not in _SHOWN)]
+        rows = ([item[name] if name in self.stats else _as_text(item[name]) for name in names] for item in self)
+        return csv_table(names, rows)
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

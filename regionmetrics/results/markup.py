@@ -1,0 +1,90 @@
+"""Tables as text, HTML, Markdown, LaTeX and CSV. Whatever is in a cell stays text."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from html import escape
+
+Rows = Sequence[Sequence[str]]
+
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
+)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+
+def one_line(text: str) -> str:
+    """Replace line breaks and terminal controls with spaces."""
+    return _CONTROL.sub(" ", _encodable(text))
+
+
+def _encodable(text: str) -> str:
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def number(value: float | None, sign: str = "") -> str:
+    """Write a figure with two decimals."""
+    return "-" if value is None else f"{value:{sign}.2f}"
+
+
+def span(interval: Sequence[float] | None, sign: str = "") -> str:
+    """Write an interval."""
+    return "-" if interval is None else f"[{number(interval[0], sign)}, {number(interval[1], sign)}]"
+
+
+def text_table(header: Sequence[str], rows: Rows) -> str:
+    """Align the first column left and the others right."""
+    lines = [[one_line(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    aligned = ([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in lines)
+    return "\n".join("  ".join(row).rstrip() for row in aligned)
+
+
+def html_table(header: Sequence[str], rows: Rows, *, title: str = "", notes: Iterable[str] = ()) -> str:
+    """Return a table with notes under it. The classes keep a notebook from typesetting `$` signs."""
+
+    def cells(tag: str, row: Sequence[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(_encodable(cell))}</{tag}>" for cell in row) + "</tr>"
+
+    heading = f"<p><b>{escape(one_line(title))}</b></p>" if title else ""
+    table = (
+        f"<table><thead>{cells('th', header)}</thead><tbody>{''.join(cells('td', row) for row in rows)}</tbody></table>"
+    )
+    footer = "".join(f'<p style="overflow-wrap:anywhere"><small>{escape(one_line(note))}</small></p>' for note in notes)
+    return f'<div class="tex2jax_ignore mathjax_ignore">{heading}{table}{footer}</div>'
+
+
+def markdown_table(header: Sequence[str], rows: Rows) -> str:
+    """Return a pipe table."""
+    lines = [[re.sub(r"[\\`*_\[\]<>|$&~]", r"\\\g<0>", one_line(cell)) for cell in row] for row in (header, *rows)]
+    lines.insert(1, ["---", *["---:"] * (len(header) - 1)])
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def latex_table(header: Sequence[str], rows: Rows) -> str:
+    """Return a `tabular` that needs no package."""
+    head, *body = (" & ".join(one_line(cell).translate(_LATEX) for cell in row) + r" \\" for row in (header, *rows))
+    start = rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}"
+    return "\n".join([start, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}", ""])
+
+
+def csv_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Return CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def safe(cell: object) -> object:
+        if not isinstance(cell, str):
+            return cell
+        return "'" * (cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(("\t", "\r"))) + _encodable(cell)
+
+    buffer = io.StringIO()
+    # Quoting all text keeps a semicolon or a tab from starting a new cell under other regional settings.
+    writer = csv.writer(buffer, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(map(safe, header))
+    writer.writerows(map(safe, row) for row in rows)
+    return buffer.getvalue()

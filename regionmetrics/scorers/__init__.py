@@ -1,0 +1,1 @@
+"""One scorer for each benchmark. All are pure: rows in, a Result out."""

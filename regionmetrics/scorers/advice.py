@@ -1,0 +1,66 @@
+"""Warnings that any benchmark's result may need, each with its remedy."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from regionmetrics.judging.panel import origin_warnings
+from regionmetrics.results import figures
+from regionmetrics.results.result import Result
+
+ROBUST = "_robust_"  # prefix of the statistics that the robust reading gives
+
+_MANY_UNREADABLE = 0.1
+_MATERIAL = 0.02  # of the headline's range
+
+_COUNTS = {
+    "missing": "items have no prediction and count as misses. Complete the run for a comparable score.",
+    "too_long": "replies are over the length limit and count as misses. Check the generation settings.",
+    "undecided": "items were settled by no rule and no judge, and count as misses. `regionmetrics requests` or judge= "
+    "can settle them.",
+    "unreadable_reply": "items have a judge's reply that could not be read, and follow the protocol's rule for that. "
+    "Their reason is unreadable_reply: ask for them again.",
+    "dropped": 'failed items are left out, which flatters the score. Report the one under failures="keep".',
+}
+
+
+def general(result: Result, sizes: Sequence[int]) -> list[str]:
+    """Return the warnings that follow from a result's size, counts and judge."""
+    n, counts = result.n, result.counts
+    warnings = []
+    if sizes and n not in sizes:
+        warnings.append(
+            f"The run has {n} items, but the benchmark has {' or '.join(map(str, sizes))}, so the score is not "
+            "comparable with published ones. Look for missing or extra files and rows."
+        )
+    if counts["unparsed"] > _MANY_UNREADABLE * n:
+        warnings.append(
+            f"No answer could be read for {counts['unparsed']} of {n} items. See result.unreadable(), or each item's "
+            "reason in --json, and check the prompt's format, the token limit and the protocol."
+        )
+    warnings += [f"{counts[name]} of {n} {text}" for name, text in _COUNTS.items() if counts.get(name)]
+    return warnings + origin_warnings(result._origin)
+
+
+def repeated_items(result: Result) -> list[str]:
+    """Warn if much of a run without ids is there twice, which no duplicate id can show."""
+    repeats = sum(key.endswith("#2") for key in result.items.fields["id"])
+    if repeats <= max(result.n / 4, 20):
+        return []
+    return [f"{repeats} items occur more than once. Check that the files are parts of one run."]
+
+
+def robust_gap(result: Result, protocol: str) -> list[str]:
+    """Warn if the robust reading gives a materially different headline."""
+    metric = result._report.metrics[0]
+    names = [name for name in result.items.stats if name.startswith(ROBUST)]
+    if not names or result.score is None:
+        return []
+    sums = figures.totals(result.items, names, result._strata[None])
+    robust = figures.value_of(metric, {name.removeprefix(ROBUST): column for name, column in sums.items()})
+    if robust is None or abs(robust - result.score) < _MATERIAL * metric.scale * (metric.high or 1):
+        return []
+    return [
+        f"A robust reading of the same text gives about {robust:.1f}, not {result.score:.1f}, so the score depends on "
+        f"how answers are read. Compare with the protocol {protocol}, and say which one you report."
+    ]

@@ -1,0 +1,250 @@
+"""What all scorers share: options, protocols, and the way from per-item statistics to a Result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from regionmetrics.errors import InputError, brief, unknown
+from regionmetrics.judging.panel import Panel
+from regionmetrics.judging.pictures import Photo
+from regionmetrics.judging.templates import Prompts
+from regionmetrics.limits import MAX_TEXT
+from regionmetrics.parsing.chats import is_chat, turns
+from regionmetrics.results.items import Items, Numbers
+from regionmetrics.results.metrics import Average, Report, mean
+from regionmetrics.results.result import Result
+from regionmetrics.scorers import advice
+from regionmetrics.scorers.rows import Absent, Row, as_text, each, is_blank
+from regionmetrics.semantic import Encoder
+
+S = TypeVar("S", bound="Scorer")
+
+# The reasons that mean that no answer could be read from a prediction.
+UNPARSED = frozenset({"empty", "too_long", "none", "point", "wrong_count", "cut_off", "no_answer", "hedge", "no_mask"})
+_FAILED = UNPARSED | {"missing", "undecided", "unreadable_reply"}
+
+
+@dataclass(frozen=True)
+class Tools:
+    """What a scorer may use besides its rows. `origin` collects what the signature should say about them."""
+
+    panel: Panel = field(default_factory=Panel)
+    prompts: Prompts | None = None
+    photo: Callable[[Row], Photo | None] = lambda row: None
+    encoder: Encoder | None = None
+    origin: set[tuple[str, str]] = field(default_factory=set)
+
+    def without_judge(self) -> Tools:
+        """Return tools for another scoring that uses the replies at hand and asks for none."""
+        return replace(self, panel=Panel(self.panel.replies), origin=set())
+
+
+@dataclass
+class Measured:
+    """A value for each row in every column. `stats` must hold `score`, where 1 is full marks."""
+
+    extracted: list[Any]
+    reasons: list[str]
+    stats: Numbers
+    tallies: Numbers = field(default_factory=dict)
+    fields: dict[str, list[Any]] = field(default_factory=dict)
+
+
+class Verdict(NamedTuple):
+    """What was read from one prediction, and `correct`, `wrong` or why it is neither."""
+
+    extracted: Any
+    reason: str
+
+    @classmethod
+    def of(cls, extracted: Any, correct: bool | None, otherwise: str = "no_answer") -> Verdict:
+        """Return the verdict for a comparison that may have had no outcome."""
+        return cls(extracted, otherwise if correct is None else "correct" if correct else "wrong")
+
+
+UNDECIDED, EMPTY = Verdict(None, "undecided"), Verdict(None, "empty")
+
+
+def from_verdicts(verdicts: Sequence[Verdict]) -> Measured:
+    """Return the statistics of items that are right or wrong."""
+    hits = np.array([verdict.reason == "correct" for verdict in verdicts])
+    return Measured(
+        [verdict.extracted for verdict in verdicts], [verdict.reason for verdict in verdicts], {"score": hits}
+    )
+
+
+class Scorer(BaseModel):
+    """A benchmark's scorer. Its fields are its options, and a protocol is a named set of their values."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    name: ClassVar[str]
+    protocols: ClassVar[Mapping[str, Mapping[str, Any]]]  # the first is the default
+    details: ClassVar[tuple[str, ...]] = ()  # the columns that it reads besides the plain ones
+    sizes: ClassVar[tuple[int, ...]] = ()  # the numbers of items that a whole run has
+    counted: ClassVar[tuple[str, ...]] = ()  # the reasons that get a count of their own
+    takes: ClassVar[tuple[str, ...]] = ()  # the keywords of `score` that it uses, besides its options
+    needs_reference: ClassVar[bool] = True
+    items_repeat: ClassVar[bool] = False  # whether many items of one run have the same reference content
+    robust_protocol: ClassVar[str] = "robust"
+
+    protocol: str
+    missing: Literal["error", "wrong"] = "error"
+    failures: Literal["keep", "drop"] = "keep"
+    average: Average = "pooled"
+
+    @classmethod
+    def configure(cls: type[S], protocol: str | None, options: Mapping[str, Any]) -> S:
+        """Return the scorer for a protocol, with some options changed."""
+        protocol = next(iter(cls.protocols)) if protocol is None else protocol
+        if protocol not in cls.protocols:
+            raise unknown(f"{cls.name} protocol", protocol, cls.protocols)
+        known = [name for name in cls.model_fields if name != "protocol"]
+        for name in options.keys() - known:
+            raise unknown(f"{cls.name} option", name, [*known, *cls.takes, "columns"])
+        try:
+            return cls(protocol=protocol, **{**cls.protocols[protocol], **options})
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = f"{first['loc'][0]}={brief(first['input'])}: " if first["loc"] else ""
+            raise InputError(where + first["msg"].removeprefix("Value error, ")) from None
+
+    @classmethod
+    def read_reference(cls, value: Any) -> Any:
+        """Check a reference, and return it as plain data that is the same whatever file held it."""
+        return as_text(value)
+
+    def read_prediction(self, row: Row) -> Any:
+        """Return a prediction as plain data. Of a chat, that is the assistant's last turn."""
+        value = row.prediction
+        if is_chat(value):
+            return (turns(value, "assistant") or [""])[-1]
+        return as_text(value[0] if isinstance(value, (list, tuple)) and len(value) == 1 else value)
+
+    def measure(self, rows: Sequence[Row], tools: Tools) -> Measured:
+        """Score a batch. A prediction of None is a miss."""
+        raise NotImplementedError
+
+    def report(self) -> Report:
+        """Return the metrics and the layout of the groups."""
+        return Report((mean("accuracy", "score"),))
+
+    def tags(self, row: Row) -> Sequence[str]:
+        """Return the groups that an item belongs to besides its own."""
+        return ()
+
+    def cluster(self, row: Row) -> str | None:
+        """Return what an item shares with others that are not independent of it."""
+        return row.cluster or row.image
+
+    def conventions(self) -> dict[str, Sequence[Any]]:
+        """Return the values of options under which others are known to score, for `verify` to try."""
+        return {"average": ("pooled", "groups"), "failures": ("keep", "drop")}
+
+    def robust_twin(self) -> Scorer | None:
+        """Return the scorer whose careful reading this one's score is checked against."""
+        return None if self.protocol == "robust" or "robust" not in self.protocols else self.configure("robust", {})
+
+    def warnings(self, result: Result) -> list[str]:
+        """Return warnings from the result alone, so that merged shards get those of the whole run."""
+        repeats = [] if self.items_repeat else advice.repeated_items(result)
+        return advice.general(result, self.sizes) + repeats + advice.robust_gap(result, self.robust_protocol)
+
+    def score(self, rows: Sequence[Row], tools: Tools | None = None, *, advise: bool = True) -> Result:
+        """Score rows whose ids are distinct and whose references have been through `read_reference`."""
+        tools = tools or Tools()
+        texts = each(rows, lambda row: None if _unusable(row.prediction) else self.read_prediction(row))
+        ready = [
+            row if text is row.prediction else replace(row, prediction=text)
+            for row, text in zip(rows, texts, strict=True)
+        ]
+        measured = self.measure(ready, tools)
+        if tools.panel.pending and getattr(self, "undecided", None) == "error":
+            tools.panel.stop()
+        report = replace(self.report(), average=self.average)
+        measured.stats["items"] = np.ones(len(rows), bool)
+        if advise and (twin := self.robust_twin()):
+            measured.stats |= _second_opinion(twin, ready, tools, measured, report)
+        items = self._items(rows, texts, measured)
+        origin = tuple(sorted(tools.origin | tools.panel.origin))
+        options = self.model_dump(exclude={"protocol"})
+        result = Result(self.name, self.protocol, options, items, report, origin, tools.panel.used)
+        if advise:
+            result.warnings.extend(self.warnings(result))
+        return result
+
+    def _items(self, rows: Sequence[Row], texts: list[Any], measured: Measured) -> Items:
+        reasons = measured.reasons
+        blank = np.zeros(len(rows), bool)
+        for index, (row, text) in enumerate(zip(rows, texts, strict=True)):
+            if text is None or (isinstance(text, str) and not text.strip()):
+                cause = _unusable(row.prediction) or "empty"
+                blank[index] = cause == "empty"
+                # Some released rules give an empty text an answer, and a saved verdict stands.
+                reasons[index] = cause if reasons[index] in UNPARSED else reasons[index]
+        codes = {reason: code for code, reason in enumerate(dict.fromkeys(reasons))}
+        coded = np.fromiter(map(codes.__getitem__, reasons), np.int8, len(reasons))
+
+        def having(*wanted: str) -> Any:
+            return np.isin(coded, [codes[reason] for reason in wanted if reason in codes])
+
+        tallies = {"unparsed": having(*UNPARSED), "empty": blank}
+        tallies |= {reason: having(reason) for reason in ("missing", "too_long", *self.counted)} | measured.tallies
+        stats = measured.stats
+        if self.failures == "drop":
+            tallies["dropped"] = having(*_FAILED)
+            stats = {name: column * ~tallies["dropped"] for name, column in stats.items()}
+        fields: dict[str, list[Any]] = {
+            "id": [row.id for row in rows],
+            "group": [row.group for row in rows],
+            "text": texts,
+            "reference": [row.reference for row in rows],
+            "extracted": measured.extracted,
+            "reason": reasons,
+            "image": [row.image for row in rows],
+            "cluster": list(map(self.cluster, rows)),
+            "tags": each(rows, self.tags),
+        }
+        return Items(fields | measured.fields, stats, tallies)
+
+
+class JudgedScorer(Scorer):
+    """A scorer that may need a judge. `replay` uses the replies and verdicts that the run has saved."""
+
+    counted: ClassVar[tuple[str, ...]] = ("undecided", "unreadable_reply")
+    takes: ClassVar[tuple[str, ...]] = ("replies", "judge", "judge_name", "cache", "prompts")
+
+    undecided: Literal["error", "wrong"] = "error"
+    replay: bool = True
+
+    def saved(self, row: Row, name: str) -> str | None:
+        """Return a reply that the run has saved."""
+        return row.text(name) if self.replay else None
+
+
+def _unusable(prediction: Any) -> str | None:
+    """Return why a prediction cannot be given to a parser."""
+    if isinstance(prediction, str):
+        return "too_long" if len(prediction) > MAX_TEXT else None
+    if is_chat(prediction) and sum(map(len, turns(prediction, "assistant"))) > MAX_TEXT:
+        return "too_long"
+    return "missing" if prediction is Absent.PREDICTION else "empty" if is_blank(prediction) else None
+
+
+def _second_opinion(twin: Scorer, rows: Sequence[Row], tools: Tools, measured: Measured, report: Report) -> Numbers:
+    """Return the headline's statistics as `twin` reads the rows, keeping ours where it cannot decide."""
+    try:
+        other = twin.measure(rows, tools.without_judge())
+    except InputError:  # the rows or the prompts do not suit the other protocol
+        other = measured
+    undecided = np.array([reason == "undecided" for reason in other.reasons])
+    names = dict.fromkeys(name for ratio in report.metrics[0].ratios for name in ratio)
+    stats = measured.stats
+    return {
+        advice.ROBUST + name: np.where(undecided, stats[name], other.stats.get(name, stats[name])) for name in names
+    }

@@ -1,0 +1,64 @@
+"""Notice a run that was read in the wrong frame. The truth is used for the warning only, never for the score."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from regionmetrics.geometry.arrays import Floats, ratio
+from regionmetrics.geometry.boxes import paired_iou
+from regionmetrics.geometry.frames import DISTINCT, Frame, as_frame, change_frame, needs_size
+from regionmetrics.results.items import Items
+
+SAMPLE = 2_000  # items that are enough to tell
+MANY_OUTSIDE = 0.05
+
+_FAR_BETTER = 0.1  # the gain in accuracy, which must also turn two hits into three
+_MIN_ITEMS = 20  # for fitting a scale, which would match any few boxes
+
+
+def warnings(items: Items, written: Floats, stated: Frame | None) -> list[str]:
+    """Return at most one warning about items that all have a box."""
+    if not len(items):
+        return []
+    target = as_frame(items.fields["frame"][0])
+    boxes, truth = np.array(items.fields["extracted"]), np.array(items.fields["reference"])
+    sizes = np.array([items.fields["width"], items.fields["height"]], np.float64).T
+    now = _accuracy(boxes, truth)
+    fits = {
+        name: _accuracy(change_frame(written, as_frame(name), target, sizes), truth)
+        for name in DISTINCT
+        if not (needs_size(as_frame(name), target) and np.isnan(sizes).any())
+    }
+    best = max(fits, key=lambda name: round(fits[name] * 50), default=None)  # near ties go to the plainer frame
+    if best and fits[best] >= max(now + _FAR_BETTER, 1.5 * now):
+        return [
+            f"The frame {best} fits far better: {fits[best]:.0%} of the boxes would be hits, against {now:.0%}. "
+            f"If the model writes that frame, set frame={best}."
+        ]
+    if stated and stated.scale != 1 and 0 < np.abs(written).max() <= 1 and (target.scale or truth.max() > 1):
+        return [
+            f"Every box lies within 0-1, but the frame is {stated}. If they are shares of the image, set frame=unit."
+        ]
+    # Image sizes vary, so one scale gives few hits even when the frame is the cause; the mean IoU still shows it.
+    before, after = (paired_iou(one, truth).mean() for one in (boxes, _fit_scales(boxes, truth, items.fields["group"])))
+    if len(items) >= _MIN_ITEMS and after >= max(before + _FAR_BETTER / 2, 1.5 * before):
+        return [
+            f"The boxes seem to be in another frame than the truth: scaling each axis would lift their mean IoU from "
+            f"{before:.2f} to {after:.2f}. One side may be in pixels and the other on a 0-1000 grid. Give `width` and "
+            "`height`, and state the frame= that the model writes."
+        ]
+    return []
+
+
+def _accuracy(boxes: Floats, truth: Floats) -> float:
+    return float(np.mean(paired_iou(boxes, truth) > 0.5))
+
+
+def _fit_scales(boxes: Floats, truth: Floats, groups: list[str | None]) -> Floats:
+    """Scale each axis by the median ratio of the centres, by group, since a group's images tend to be alike."""
+    ratios = ratio(truth[:, :2] + truth[:, 2:], boxes[:, :2] + boxes[:, 2:], 1.0).clip(-1e6, 1e6)
+    scales = np.tile(np.median(ratios, axis=0), (len(boxes), 1))
+    _, codes, sizes = np.unique([group or "" for group in groups], return_inverse=True, return_counts=True)
+    for code in np.flatnonzero(sizes >= _MIN_ITEMS):
+        scales[codes == code] = np.median(ratios[codes == code], axis=0)
+    return np.multiply(boxes, np.tile(scales, 2), dtype=np.float64)

@@ -1,0 +1,146 @@
+"""The row that every scorer takes, and the reading of its cells."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from numbers import Real
+from typing import Any, TypeVar
+
+import numpy as np
+
+from regionmetrics.errors import InputError, brief
+from regionmetrics.limits import MAX_COORDINATE
+from regionmetrics.parsing.literals import structured
+
+T = TypeVar("T")
+
+NOTHING: Mapping[str, Any] = {}  # shared by all rows without details; never changed
+
+
+class Absent(Enum):
+    """No prediction was given, as opposed to an empty one."""
+
+    PREDICTION = 0
+
+
+@dataclass(slots=True)
+class Row:
+    """One item. `details` holds a benchmark's own fields, and `stored` the statistics that its file claims."""
+
+    id: str = ""
+    prediction: Any = Absent.PREDICTION
+    reference: Any = None
+    group: str | None = None
+    width: float | None = None
+    height: float | None = None
+    question: str | None = None
+    options: tuple[str, ...] = ()
+    image: str | None = None
+    cluster: str | None = None
+    details: Mapping[str, Any] = field(default_factory=lambda: NOTHING)
+    stored: Mapping[str, float] = field(default_factory=lambda: NOTHING)
+    source: str = "rows"
+    derived_id: bool = False
+
+    def error(self, problem: object) -> InputError:
+        """Return an error that names the file and the item."""
+        return InputError(f"{self.source}, item {self.id[:100]}: {problem}")
+
+    def text(self, name: str) -> str | None:
+        """Return a detail as text."""
+        return as_text(self.details.get(name))
+
+    def need(self, name: str) -> Any:
+        """Return a field or detail without which the item cannot be scored."""
+        value = getattr(self, name) if name in self.__slots__ else self.details.get(name)
+        if value is None:
+            raise InputError(f"`{name}` is needed. Add that column, or pass the benchmark's annotations as references.")
+        return value
+
+
+def each(rows: Iterable[Row], read: Callable[[Row], T]) -> list[T]:
+    """Apply `read` to each row, adding the row's file and id to any error."""
+    values = []
+    for row in rows:
+        try:
+            values.append(read(row))
+        except InputError as error:
+            if type(error) is not InputError:
+                raise
+            raise row.error(error) from None
+    return values
+
+
+def is_blank(value: Any) -> bool:
+    """Whether a cell holds nothing: None, or NaN in any library's spelling."""
+    return (
+        value is None
+        or (isinstance(value, (float, np.floating)) and math.isnan(value))
+        or type(value).__name__ == "NAType"
+    )
+
+
+def as_text(value: Any) -> str | None:
+    """Return a cell as text. A spreadsheet's 3.0 is "3"."""
+    if isinstance(value, str):
+        return str(value)
+    if is_blank(value):
+        return None
+    if isinstance(value, (bool, np.bool_, int, np.integer)):
+        return str(value)
+    if isinstance(value, Real):
+        return str(int(float(value))) if abs(float(value)) < 1e15 and float(value).is_integer() else str(value)
+    hint = (
+        " A spreadsheet may have turned it into a date: format the column as text."
+        if hasattr(value, "isoformat")
+        else ""
+    )
+    raise InputError(f"Expected text, not {brief(value)}.{hint}")
+
+
+def as_id(value: Any) -> str:
+    """Return a name, or "" for none. The number 7, "7" and "7.0" are one name."""
+    text = (value if type(value) is str else as_text(value) or "").strip()
+    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
+
+
+def as_number(value: Any, name: str) -> float | None:
+    """Return a cell as a finite number. A decimal comma is read, unless it could separate thousands."""
+    if is_blank(value) or (isinstance(value, str) and not value.strip()):
+        return None
+    if isinstance(value, str):
+        value = {"true": "1", "false": "0"}.get(value.strip().lower(), value.strip())
+        if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", value):
+            raise InputError(f"`{name}` is {value!r}, where the comma is ambiguous. Write it without, or with a point.")
+        value = value.replace(",", ".")
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not abs(number) <= MAX_COORDINATE:
+        raise InputError(f"`{name}` must be a number, not {brief(value)}.")
+    return number
+
+
+def as_box(value: Any) -> list[float]:
+    """Return a cell as four finite numbers."""
+    numbers = structured(value)
+    try:
+        box = list(map(float, numbers)) if isinstance(numbers, (list, tuple)) else []
+    except (TypeError, ValueError, OverflowError):
+        box = []
+    if len(box) != 4 or not sum(map(abs, box)) <= 4 * MAX_COORDINATE:
+        raise InputError(f"A box is four finite numbers, not {brief(value)}.")
+    return box
+
+
+def as_list(value: Any, name: str) -> list[Any]:
+    """Return a cell as a list."""
+    items = structured(value)
+    if not isinstance(items, (list, tuple)):
+        raise InputError(f"`{name}` must be a list, not {brief(value)}.")
+    return list(items)

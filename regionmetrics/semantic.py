@@ -1,0 +1,100 @@
+"""Compare predicted category names with labels, as text: by shared words and by sentence embeddings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Any, overload
+
+import numpy as np
+
+from regionmetrics.errors import InputError, brief
+from regionmetrics.extras import progress, require
+from regionmetrics.geometry.arrays import Floats, as_floats, ratio
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+Encoder = str | os.PathLike[str] | Callable[[list[str]], Any]
+
+_BATCH = 256
+_MAX_CHARACTERS = 20_000  # far more than fits a sentence encoder, whose tokenizer would still read it all
+
+
+@overload
+def semantic_iou(predictions: str, labels: str) -> float: ...  # type: ignore[overload-overlap]
+@overload
+def semantic_iou(predictions: Iterable[str], labels: Iterable[str]) -> Floats: ...
+def semantic_iou(predictions: Iterable[str], labels: Iterable[str]) -> float | Floats:
+    """Return the Jaccard index of the lower-cased word sets: a float for two strings, else one value a pair.
+
+    >>> semantic_iou("coffee mug", "mug")
+    0.5
+    """
+    pairs = (
+        (set(a.lower().split()), set(b.lower().split())) for a, b in zip(*_paired(predictions, labels), strict=True)
+    )
+    values = np.array([len(a & b) / max(len(a | b), 1) for a, b in pairs], np.float64)
+    return float(values[0]) if isinstance(predictions, str) and isinstance(labels, str) else values
+
+
+@overload
+def semantic_similarity(predictions: str, labels: str, *, encoder: Encoder = ...) -> float: ...  # type: ignore[overload-overlap]
+@overload
+def semantic_similarity(predictions: Iterable[str], labels: Iterable[str], *, encoder: Encoder = ...) -> Floats: ...
+def semantic_similarity(
+    predictions: Iterable[str], labels: Iterable[str], *, encoder: Encoder = DEFAULT_ENCODER
+) -> float | Floats:
+    """Return the cosine of the texts' embeddings: a float for two strings, else one value a pair.
+
+    `encoder` is a sentence-transformers model, its name or folder, or a function from a list of texts to their
+    vectors. A model is loaded once, and each distinct text is encoded once.
+    """
+    first, second = _paired(predictions, labels)
+    if not first:
+        return np.zeros(0)
+    texts = sorted({*first, *second}, key=lambda text: (len(text), text))  # like lengths need little padding
+    vectors = _encode(texts, encoder)
+    vectors = ratio(vectors, np.linalg.norm(vectors, axis=1, keepdims=True))
+    position = {text: index for index, text in enumerate(texts)}
+    left, right = (np.array([position[text] for text in side]) for side in (first, second))
+    blocks = (slice(start, start + _BATCH) for start in range(0, len(left), _BATCH))
+    values = np.concatenate([np.einsum("ij,ij->i", vectors[left[at]], vectors[right[at]]) for at in blocks]).clip(-1, 1)
+    return float(values[0]) if isinstance(predictions, str) and isinstance(labels, str) else values
+
+
+def _paired(predictions: Iterable[str], labels: Iterable[str]) -> tuple[list[str], list[str]]:
+    first, second = (
+        list(x) if isinstance(x, Iterable) and not isinstance(x, str) else [x] for x in (predictions, labels)
+    )
+    if len(first) != len(second):
+        raise InputError(f"There are {len(first)} predictions for {len(second)} labels.")
+    for text in (*first, *second):
+        if not isinstance(text, str):
+            raise InputError(f"Predictions and labels must be text, not {brief(text)}.")
+    return first, second
+
+
+def _encode(texts: list[str], encoder: Encoder) -> Floats:
+    model: Any = _load(os.fspath(encoder)) if isinstance(encoder, (str, os.PathLike)) else encoder
+    batches = []
+    for start in progress(range(0, len(texts), _BATCH), "Encoding"):
+        batch = [text[:_MAX_CHARACTERS].encode("utf-8", "replace").decode() for text in texts[start : start + _BATCH]]
+        encoded = (
+            model.encode(batch, batch_size=64, show_progress_bar=False) if hasattr(model, "tokenizer") else model(batch)
+        )
+        batches.append(as_floats(encoded, "The encoder's vectors"))
+        if batches[-1].ndim != 2 or len(batches[-1]) != len(batch):
+            raise InputError(
+                f"The encoder must give one vector for each of {len(batch)} texts, not {batches[-1].shape}."
+            )
+    return np.concatenate(batches)
+
+
+@lru_cache(maxsize=2)
+def _load(name: str) -> Any:
+    library = require("sentence_transformers", "semantic")
+    try:
+        return library.SentenceTransformer(name)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot load the encoder {name!r}: {error}") from error
