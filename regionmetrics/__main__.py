@@ -1,6 +1,4 @@
-import sys
-
-from regionmetrics.cli import main
+from regionmetrics.cli import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import io
 import json
 import os
@@ -24,13 +25,20 @@ from regionmetrics.version import __version__
 _OWN_FLAGS = ("benchmark", "predictions", "references", "protocol", "replies", "claimed", "metric", "group")
 
 
+def run() -> None:
+    """The program's entry point."""
+    gc.set_threshold(100_000)  # rows hold no cycles, and looking for some would take a fifth of the time
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # finding them reads every installed package
+    sys.exit(main())
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     given = _parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a model's text may not fit the terminal's encoding
     try:
-        status: int = given.run(given) or 0
+        status: int = given.action(given) or 0
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
@@ -51,9 +59,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, run: Any, summary: str, *, reads_run: bool = True) -> argparse.ArgumentParser:
+    def command(name: str, action: Any, summary: str, *, reads_run: bool = True) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        sub.set_defaults(run=run)
+        sub.set_defaults(action=action)
         if reads_run:
             sub.add_argument("benchmark", metavar="BENCHMARK", help="see `regionmetrics list`")
             sub.add_argument("files", nargs="+", metavar="FILE", help="the predictions; several files are one run")
@@ -94,8 +102,8 @@ def _keywords(given: argparse.Namespace) -> dict[str, Any]:
             raise InputError(f"{key} is set twice, or has its own place on the command line; see --help.")
         keywords[key] = None if value.lower() in ("null", "none") else value
     keywords |= {"replies": given.replies} if given.replies else {}
-    run = {"benchmark": given.benchmark, "predictions": given.files, "references": given.references}
-    return run | {"protocol": given.protocol} | keywords
+    files = {"benchmark": given.benchmark, "predictions": given.files, "references": given.references}
+    return files | {"protocol": given.protocol} | keywords
 
 
 def _score(given: argparse.Namespace) -> None:
@@ -149,10 +157,11 @@ def _list(given: argparse.Namespace) -> None:
         kind = scorer_class(given.benchmark)
         options = {name: kind.configure(name, {}).model_dump(exclude={"protocol"}) for name in kind.protocols}
         cells = [[key, *(str(own[key]).lower() for own in options.values())] for key in next(iter(options.values()))]
-        text = f"{kind.__doc__}\n\n{text_table(['option', *options], cells)}\n\nAlso: {', '.join([*kind.takes, 'columns'])}"
+        others = ", ".join([*kind.takes, "columns"])
+        text = f"{kind.__doc__}\n\n{text_table(['option', *options], cells)}\n\nOther options: {others}"
         print(json.dumps(options) if given.json else text)
     elif given.json:
-        print(json.dumps({name: list(kind.protocols) for name, kind in CATALOG.items()}))
+        print(json.dumps({name: list(scorer_class(name).protocols) for name in CATALOG}))
     else:
         print(f"{'benchmark':15}protocols (the default first)")
-        print(*(f"{name:15}{', '.join(kind.protocols)}" for name, kind in CATALOG.items()), sep="\n")
+        print(*(f"{name:15}{', '.join(scorer_class(name).protocols)}" for name in CATALOG), sep="\n")

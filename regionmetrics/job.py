@@ -65,9 +65,9 @@ class Job:
 
         return Panel({**cached, **paid, **read_replies(replies, label)}, judge, label, keep)
 
-    def score(self) -> Result:
-        """Score the run as the caller stated it."""
-        result = self.scorer.score(self.rows, self.tools)
+    def score(self, *, advise: bool = True) -> Result:
+        """Score the run as the caller stated it. Without `advise`, the work that only warnings need is spared."""
+        result = self.scorer.score(self.rows, self.tools, advise=advise)
         if not self.tools.panel.pending:
             _unfinished.pop(self._identity, None)
         if self._has_judge and not result.replies and ("judge", "saved") in result._origin:

@@ -17,7 +17,7 @@ from regionmetrics.geometry.arrays import Floats, as_array, as_floats
 
 BoxFormat = Literal["xyxy", "xywh", "cxcywh"]
 
-_BLOCK = 8192  # rows whose intermediate values stay in the processor's cache
+_BLOCK = 16_384  # pairs whose intermediate values stay in the processor's cache
 _TINY = 5e-324
 _HUGE = 1e300
 _PLAIN = frozenset({int, float})
@@ -69,14 +69,17 @@ def box_iou(a: Any, b: Any) -> Any:
 def paired_iou(a: Floats, b: Floats) -> Floats:
     """Return the IoUs of two (N, 4) arrays."""
     ious = np.empty(len(a))
+    scratch = np.empty((5, min(len(a), _BLOCK)))
+    scratch[4] = 0  # comparing with an array is faster than with a scalar
     with np.errstate(all="ignore"):
         for start in range(0, len(a), _BLOCK):
-            p, q = a[start : start + _BLOCK].T.copy(), b[start : start + _BLOCK].T.copy()
-            sides = np.minimum(p[2:], q[2:])
-            sides -= np.maximum(p[:2], q[:2])
-            shared = np.multiply(*sides.clip(0, np.inf, out=sides), out=sides[0])
-            union = np.multiply(*np.subtract(p[2:], p[:2], out=p[2:]), out=p[0])
-            union += np.multiply(*np.subtract(q[2:], q[:2], out=q[2:]), out=q[0])
+            (ax1, ay1, ax2, ay2), (bx1, by1, bx2, by2) = a[start : start + _BLOCK].T, b[start : start + _BLOCK].T
+            shared, union, one, other, zero = scratch[:, : len(ax1)]
+            np.subtract(np.minimum(ax2, bx2, out=shared), np.maximum(ax1, bx1, out=other), out=shared)
+            np.subtract(np.minimum(ay2, by2, out=one), np.maximum(ay1, by1, out=other), out=one)
+            np.multiply(np.maximum(shared, zero, out=shared), np.maximum(one, zero, out=one), out=shared)
+            np.multiply(np.subtract(ax2, ax1, out=union), np.subtract(ay2, ay1, out=other), out=union)
+            union += np.multiply(np.subtract(bx2, bx1, out=one), np.subtract(by2, by1, out=other), out=one)
             _check_areas(union)
             union -= shared
             np.divide(shared, union.clip(_TINY, np.inf, out=union), out=ious[start : start + _BLOCK])
@@ -91,18 +94,24 @@ def box_iou_matrix(a: ArrayLike, b: ArrayLike) -> Floats:
     """
     p, q = as_boxes(a).reshape(-1, 4).T.copy(), as_boxes(b).reshape(-1, 4).T.copy()
     p_area, q_area = _positive_areas(p), _positive_areas(q)
+    if len(q_area) < min(len(p_area), 64):  # the work runs along rows, so they should be long
+        return box_iou_matrix(q.T, p.T).T.copy()
+    np.maximum(q[2:], q[:2], out=q[2:])
     ious = np.empty((len(p_area), len(q_area)))
-    step = max(1, 2 * _BLOCK // max(1, len(q_area)))
-    scratch = np.empty((3, step, len(q_area)))
-    for start in range(0, len(p_area), step):
-        x1, y1, x2, y2 = p[:, start : start + step, None]
-        width, height, other = scratch[:, : len(x1)]
-        np.subtract(np.minimum(x2, q[2], out=width), np.maximum(x1, q[0], out=other), out=width)
-        np.subtract(np.minimum(y2, q[3], out=height), np.maximum(y1, q[1], out=other), out=height)
-        shared = np.multiply(width.clip(0, np.inf, out=width), height.clip(0, np.inf, out=height), out=width)
-        union = np.add(p_area[start : start + step, None], q_area, out=other)
-        union -= shared
-        np.divide(shared, union, out=ious[start : start + step])
+    step = max(1, 3 * _BLOCK // max(1, len(q_area)))
+    scratch = np.empty((3, min(step, len(p_area)), len(q_area)))
+    # With its usual buffer, numpy copies the broadcast operands, which takes longer than the arithmetic.
+    buffer_size = np.setbufsize(16)
+    try:
+        for start in range(0, len(p_area), step):
+            x1, y1, x2, y2 = p[:, start : start + step, None]
+            shared, height, other = scratch[:, : len(x1)]
+            np.subtract(q[2].clip(x1, x2, out=shared), q[0].clip(x1, x2, out=other), out=shared)
+            shared *= np.subtract(q[3].clip(y1, y2, out=height), q[1].clip(y1, y2, out=other), out=height)
+            union = np.add(p_area[start : start + step, None], q_area, out=other)
+            np.divide(shared, np.subtract(union, shared, out=union), out=ious[start : start + step])
+    finally:
+        np.setbufsize(buffer_size)
     return ious
 
 

@@ -117,7 +117,7 @@ def _read_rle(rle: Mapping[str, Any]) -> tuple[bytes | Ints, Size]:
         raise InputError(f"An RLE is a dict of `counts` and `size` [height, width], not {brief(rle)}.") from None
     size = as_size(height, width)
     if isinstance(counts, (str, bytes)):
-        return (counts.encode("utf-8", "replace") if isinstance(counts, str) else counts), size
+        return (counts.encode("utf-8", "surrogatepass") if isinstance(counts, str) else bytes(counts)), size
     numbers = as_floats(counts, "RLE counts")
     if numbers.ndim != 1 or not len(numbers) or (numbers % 1).any() or np.abs(numbers).max() > limits.MAX_PIXELS:
         raise InputError(f"RLE counts are a string or a list of run lengths, not {brief(counts)}.")
@@ -135,8 +135,24 @@ def _read(mask: Any, size: Size | None) -> tuple[bytes | Ints, Size]:
 
 def to_runs(masks: Sequence[Any], size: Size | None = None) -> runs.Runs:
     """Read one or more masks of any form. Polygons are painted at `size`."""
+    if compressed := _all_compressed(masks):
+        return runs.from_counts(*compressed)
     counts, sizes = zip(*[_read(mask, size) for mask in masks], strict=True)
     return runs.from_counts(counts, np.array(sizes, np.int64))
+
+
+def _all_compressed(masks: Sequence[Any]) -> tuple[list[bytes], Ints] | None:
+    """Read the usual batch, well-formed compressed RLEs, without a call for each. None leaves it to `_read`."""
+    if set(map(type, masks)) != {dict}:
+        return None
+    try:
+        counts = [text.encode() if type(text := mask["counts"]) is str else text for mask in masks]
+        sizes = np.array([side for mask in masks for side in mask["size"]]).reshape(-1, 2)
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return None
+    if set(map(type, counts)) != {bytes} or sizes.dtype != np.int64 or {len(mask["size"]) for mask in masks} != {2}:
+        return None
+    return (counts, sizes) if sizes.min() > 0 and sizes.prod(axis=1, dtype=float).max() <= limits.MAX_PIXELS else None
 
 
 def to_rle(mask: Any, size: Size | None = None) -> Rle:

@@ -18,7 +18,7 @@ from regionmetrics.geometry.arrays import Bools, Floats, Ints, as_array, ratio
 from regionmetrics.geometry.boxes import as_boxes
 from regionmetrics.geometry.coco import Size, as_dense, as_size, to_runs
 
-_BLOCK = 128  # masks whose runs stay in the processor's cache
+_BLOCK = 384  # masks at a time: enough to spread numpy's overhead, few enough to bound memory
 
 
 def mask_overlap(
@@ -134,7 +134,7 @@ def _as_batch(masks: Any) -> tuple[list[Any], bool]:
         # An empty list may be an empty part or a mask without polygons, so the first other entry decides.
         telling = (mask for mask in masks if not isinstance(mask, (list, tuple)) or mask)
         single = not _is_mask(next(telling, {}))
-        return ([masks] if single else [_unwrap(mask) for mask in masks]), single
+        return ([masks] if single else [mask if type(mask) is dict else _unwrap(mask) for mask in masks]), single
     array = as_array(masks, "A mask")
     return (list(array), False) if array.ndim == 3 else ([array], True)
 
@@ -147,4 +147,4 @@ def _is_mask(entry: Any) -> bool:
 
 
 def _unwrap(mask: Any) -> Any:
-    return mask if isinstance(mask, (dict, list, tuple, Mapping)) else as_array(mask, "A mask")
+    return mask if isinstance(mask, (list, tuple, Mapping)) else as_array(mask, "A mask")

@@ -10,11 +10,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from regionmetrics.errors import InputError
 from regionmetrics.geometry.arrays import Floats, Ints
+from regionmetrics.limits import MAX_PIXELS
 
-_MAX_DIGITS = 7  # five bits each: enough for any 32-bit count
+# COCO writes a number five bits to a character, low bits first. Its last character is from "0" to "O" and signed,
+# and any before that are from "P" to "o".
+_LAST, _LEADING = bytes(range(48, 80)), bytes(range(80, 112))
+_SIGNED = bytes.maketrans(_LAST, bytes([*range(16), *range(240, 256)]))
+_MAX_LEADING = 5  # 30 bits in all, which holds any difference of two runs within the limit
 
 
 @dataclass(frozen=True)
@@ -48,60 +54,78 @@ def decode_counts(strings: Sequence[bytes]) -> tuple[Ints, Ints]:
 
     Returns the counts end to end, each mask's padded with a zero to an even number, and where each mask starts.
     """
-    lengths = list(map(len, strings))
-    if min(lengths) == 0:
+    bounds, text = _starts(list(map(len, strings))), b"".join(strings)
+    chars = np.frombuffer(text, np.uint8)
+    if (bounds[1:] == bounds[:-1]).any():
         raise InputError("RLE counts are empty.")
-    chars = np.frombuffer(b"".join(strings), np.uint8) - np.uint8(48)
-    if chars.max() > 63:
+    if chars.min() < _LAST[0] or chars.max() > _LEADING[-1]:
         raise InputError("RLE counts hold a character that COCO's encoding does not use.")
-    bounds = _starts(lengths)
-    if (chars[bounds[1:] - 1] > 31).any():
+    if (chars[bounds[1:] - 1] > _LAST[-1]).any():
         raise InputError("RLE counts are cut off.")
 
-    # A number is written low bits first, and its last character is below 32 and signed. Most have only that one.
-    lower = np.flatnonzero(chars > 31)
-    values = ((chars[chars < 32] << 3).view(np.int8) >> 3).astype(np.int64)
-    first = bounds - np.searchsorted(lower, bounds)
-    owner = lower - np.arange(len(lower))
-    for _ in range(_MAX_DIGITS - 1):
-        highest = np.append(owner[1:] != owner[:-1], True)[: len(owner)]
-        values[owner[highest]] = values[owner[highest]] * 32 + (chars[lower[highest]] & 31)
-        lower, owner = lower[~highest], owner[~highest]
-        if not len(lower):
-            break
-    else:
-        raise InputError("RLE counts hold a number that is too large.")
-
-    odd = np.diff(first) % 2 == 1
-    counts = np.insert(values, first[1:][odd], 0)
-    first = first + _starts(odd.astype(np.int64))
-    _undo_differences(counts.reshape(-1, 2), first // 2)
-    counts[first[1:][odd] - 1] = 0
-    return counts, first
+    # Most numbers have one character, so all are first read from their last, and the longer ones then mended.
+    places, values, extra = _longer_numbers(chars)
+    before = np.searchsorted(places, bounds)
+    first = bounds - extra[before]
+    odd = np.diff(first) % 2
+    lasts = np.frombuffer(text.translate(_SIGNED, _LEADING), np.int8)
+    counts = np.insert(lasts, first[1:][odd == 1], 0).astype("<i4")
+    padding = _starts(odd)
+    places -= extra[1:]
+    places += np.repeat(padding[:-1], np.diff(before))
+    counts[places] = values
+    first += padding
+    _undo_differences(counts, first[:-1])
+    counts[first[1:][odd == 1] - 1] = 0
+    return counts.astype(np.int64), first
 
 
-def _undo_differences(pairs: Ints, first: Ints) -> None:
-    """From its fourth count on, a mask stores the difference from the count two places back."""
-    heads = first[:-1]
-    leading = pairs[heads, 0]
-    pairs[heads, 0] = 0
-    # Taking off the previous mask's total restarts the running sum at each mask.
-    pairs[heads[1:]] -= np.add.reduceat(pairs, heads)[:-1]
-    np.cumsum(pairs, axis=0, out=pairs)
-    pairs[heads, 0] = leading
+def _longer_numbers(chars: NDArray[np.uint8]) -> tuple[Ints, NDArray[np.int32], Ints]:
+    """Return where each number of several characters ends, its value, and the leading characters up to it."""
+    is_leading = chars > _LAST[-1]
+    at = np.flatnonzero(is_leading[:-1] > is_leading[1:])  # just before the last character
+    lengths = np.ones(len(at) + 1, np.int64)
+    lengths[0] = 0
+    values = ((chars[1:].take(at) - _LAST[0]) * 8).view(np.int8).astype(np.int32)  # times 8 brings the sign to the top
+    values *= 4
+    values += chars.take(at) - _LEADING[0]
+    unfinished = np.flatnonzero(is_leading.take(at - 1))  # the text ends on a last character, so -1 is safe
+    for back in range(1, _MAX_LEADING):
+        here = at.take(unfinished) - back
+        values[unfinished] = values.take(unfinished) * 32 + (chars.take(here) - _LEADING[0])
+        lengths[unfinished + 1] = back + 1
+        unfinished = unfinished[is_leading.take(here - 1)]
+        if not len(unfinished):
+            return np.add(at, 1, out=at), values, np.cumsum(lengths, out=lengths)
+    raise InputError("RLE counts hold a number that is too large.")
+
+
+def _undo_differences(counts: NDArray[np.int32], heads: Ints) -> None:
+    """From its fourth count on, a mask stores the difference from the count two places back.
+
+    That takes two running sums. Read as one 64-bit number, each pair of counts makes both in one contiguous pass.
+    """
+    opening = counts[heads]
+    counts[heads] = 0
+    pairs = counts.view("<i8")
+    negative = pairs & 2**31
+    pairs -= np.add(negative, negative, out=negative)  # a negative low half borrows from the high half
+    pairs[heads[1:] // 2] -= np.add.reduceat(pairs, heads // 2)[:-1]  # restarts the sums at each mask
+    np.cumsum(pairs, out=pairs)
+    counts[heads] = opening
 
 
 def from_counts(counts: Sequence[bytes | Ints], sizes: Ints) -> Runs:
     """Check and combine the counts of several masks, each compressed or a list of integers."""
-    strings = [one for one in counts if isinstance(one, bytes)]
+    strings = [one for one in counts if type(one) is bytes]
     if strings:
         flat, first = decode_counts(strings)
     if len(strings) < len(counts):
         decoded = iter(np.split(flat, first[1:-1]) if strings else [])
         lists = [next(decoded) if isinstance(one, bytes) else np.pad(one, (0, len(one) % 2)) for one in counts]
         flat, first = np.concatenate(lists), _starts(list(map(len, lists)))
-    if flat.min() < 0:
-        raise InputError("RLE counts hold a negative run.")
+    if flat.view(np.uint64).max() > MAX_PIXELS:  # read as unsigned, a negative run is huge too
+        raise InputError("RLE counts hold a run that is negative or too long.")
     edges = np.cumsum(flat, out=flat)
     covered = np.diff(edges[first[1:] - 1], prepend=0)
     for index in np.flatnonzero(covered != sizes.prod(axis=1))[:1]:

@@ -56,7 +56,7 @@ def write_requests(requests: Sequence[Request], folder: PathLike, *, model: str)
 
 
 def read_replies(given: Any, judge_name: str | None) -> dict[str, Reply]:
-    """Return the replies in a mapping, batch output, a cache or a saved result. Of two for one key, the later counts."""
+    """Return the replies in a mapping, batch output, a cache or a saved result. For one key, the last counts."""
     replies: dict[str, Reply] = {}
     parts = [] if given is None else [given] if isinstance(given, (str, os.PathLike, Mapping)) else given
     if not isinstance(parts, Iterable):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 
@@ -16,12 +16,12 @@ class DerivedIds:
     """Names rows that have no id by their content, and by their occurrence where it repeats."""
 
     def __init__(self) -> None:
-        self._seen: Counter[str] = Counter()
+        self._seen: dict[str, int] = {}
 
     def __call__(self, content: object) -> str:
         key = hashlib.blake2b(ascii(content).encode(), digest_size=8).hexdigest()
-        self._seen[key] += 1
-        return key if self._seen[key] == 1 else f"{key}#{self._seen[key]}"
+        count = self._seen[key] = self._seen.get(key, 0) + 1
+        return key if count == 1 else f"{key}#{count}"
 
 
 def by_id(rows: Iterable[Row]) -> dict[str, Row]:
@@ -108,7 +108,8 @@ def join(predictions: list[Row], references: list[Row], scorer: Scorer) -> list[
     if lacking and scorer.missing == "error":
         raise InputError(
             f"{predictions[0].source} has no prediction for {len(lacking)} of {len(rows)} references (first: "
-            f'{lacking[0].id}). Check that the run is complete and the references are of its release, or pass missing="wrong".'
+            f"{lacking[0].id}). Check that the run is complete and the references are of its release, "
+            'or pass missing="wrong".'
         )
     for row in rows if scorer.needs_reference else ():
         if row.reference is None:

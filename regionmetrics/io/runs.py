@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from regionmetrics.errors import InputError, brief, unknown
 from regionmetrics.io.joining import DerivedIds, join
 from regionmetrics.io.layouts import FORMATS
-from regionmetrics.io.layouts.common import HARNESSES, Format, Read, Record, Source, Total
+from regionmetrics.io.layouts.common import HARNESSES, Claimed, Format, Read, Record, Source, Total
 from regionmetrics.io.records import Records
 from regionmetrics.io.sheets import column_name
 from regionmetrics.parsing.choices import as_options
@@ -39,9 +40,22 @@ class _Reader:
     def __init__(self, scorer: Scorer, columns: Any) -> None:
         self.scorer, self.form = scorer, FORMATS.get(scorer.name, Format(HARNESSES))
         self.mapping = _column_mapping(columns, [*PLAIN, *scorer.details])
+        self.details, self.sees_pictures = scorer.details, "images" in scorer.takes
         self.unseen = set(self.mapping.values())
         self.layouts = [(frozenset(layout.columns.split()), layout.read) for layout in self.form.layouts]
         self.columns = {*PLAIN, *self.unseen}.union(*(names for names, _ in self.layouts))
+        self.cells: dict[str, Callable[[Any], Any]] = {
+            "id": as_id,
+            "reference": scorer.read_reference,
+            "group": lambda cell: sys.intern(as_id(cell)),
+            "width": partial(_side, name="width"),
+            "height": partial(_side, name="height"),
+            "question": as_text,
+            "options": lambda cell: as_options(structured(cell) or ()),
+            "image": _image_name,
+            "cluster": as_id,
+            "stored": lambda cell: cell if type(cell) is Claimed and cell else NOTHING,
+        }
         self._recognised: dict[tuple[Any, ...], tuple[list[str] | None, Read | None]] = {}
 
     def check_mapping(self) -> None:
@@ -110,35 +124,27 @@ class _Reader:
                 "reference, or map yours as in columns=prediction:my_output."
             )
         mapped = {plain: record[own] for plain, own in self.mapping.items() if own in record}
-        self.unseen -= record.keys() if self.unseen else set()
+        if self.unseen:
+            self.unseen -= record.keys()
         if read is _as_it_is:
             return [] if all(map(_is_empty, record.values())) else [{**record, **mapped} if mapped else record]
         found = read({**record, **mapped}, source)
         return [{**record, **own, **mapped} for own in (found if isinstance(found, list) else [found])]
 
     def _row(self, plain: Record, source: Source, derive: DerivedIds) -> Row:
-        get, scorer = plain.get, self.scorer
-        reference, image, options = get("reference"), get("image"), get("options")
-        details = {name: plain[name] for name in scorer.details if not is_blank(get(name))}
-        if "images" in scorer.takes and (hasattr(image, "getpixel") or getattr(image, "ndim", 0) > 1):
-            details["picture"] = image
-        row = Row(
-            as_id(get("id")),
-            Absent.PREDICTION if source.is_references else get("prediction", Absent.PREDICTION),
-            None if _is_empty(reference) else scorer.read_reference(reference),
-            sys.intern(as_id(get("group"))) or None,
-            _side(get("width"), "width"),
-            _side(get("height"), "height"),
-            as_text(get("question")),
-            () if _is_empty(options) else as_options(structured(options) or ()),
-            as_id(image) or None if isinstance(image, (str, int, float)) and len(str(image)) < _MAX_NAME else None,
-            as_id(get("cluster")) or None,
-            details or NOTHING,
-            get("stored") if isinstance(get("stored"), dict) and plain["stored"] else NOTHING,  # type: ignore[arg-type]
-            source.name,
-        )
-        if not row.id and (row.reference is not None or not scorer.needs_reference):
-            identity = get("identity", [row.group, row.question, row.image, row.options])
+        row = Row(source=source.name)
+        if not source.is_references:
+            row.prediction = plain.get("prediction", Absent.PREDICTION)
+        for name, read in self.cells.items():
+            cell = plain.get(name)
+            if cell is not None and (type(cell) in (int, list) or not _is_empty(cell)):
+                setattr(row, name, read(cell))
+        details = {name: plain[name] for name in self.details if name in plain and not is_blank(plain[name])}
+        if self.sees_pictures and row.image is None and _is_picture(plain.get("image")):
+            details["picture"] = plain["image"]
+        row.details = details or NOTHING
+        if not row.id and (row.reference is not None or not self.scorer.needs_reference):
+            identity = plain["identity"] if "identity" in plain else [row.group, row.question, row.image, row.options]
             row.id, row.derived_id = derive([identity, row.reference]), True
         return row
 
@@ -149,6 +155,14 @@ def _as_it_is(record: Record, source: Source) -> Record:
 
 def _is_empty(cell: Any) -> bool:
     return not cell.strip() if isinstance(cell, str) else is_blank(cell)
+
+
+def _image_name(cell: Any) -> str | None:
+    return as_id(cell) if isinstance(cell, (str, int, float)) and len(str(cell)) < _MAX_NAME else None
+
+
+def _is_picture(cell: Any) -> bool:
+    return hasattr(cell, "getpixel") or getattr(cell, "ndim", 0) > 1
 
 
 def _named(record: Any) -> str:

@@ -22,7 +22,7 @@ _CLOSING = re.compile(
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[eE]\.g)[.!?][*\"]{0,2}\s|[。！？\n]")
 _TEXT_COMMAND = re.compile(r"\\(?:text|textbf|mathrm|mathbf|textrm|mbox) ?\{([^{}]{0,500})\}")
 _DECORATION = re.compile(r"\*\*|__|`|\$|\\[][()]")
-_JOINED_BOXES = re.compile(r"\}[\s$,]{0,6}(?:\\[])]\s?)?(?:or|或者?)\s?(?:\\[\[(]|\$)?\s?\\boxed")
+_JOINED_BOXES = re.compile(r"\}(?:[\s$,;/]|\\[][()]|or|and|或者?){0,12}\\boxed")
 _OTHERWISE = re.compile(r"(?:or|alternatively)\b|或", re.IGNORECASE)
 
 _YES_NO = re.compile(r"(?<![\w'’-])(yes|yeah|yep|no|nope)(?![\w'’-])", re.IGNORECASE)
@@ -56,7 +56,7 @@ def sentences(text: str) -> list[str]:
 def stated_answers(section: str) -> Iterator[str]:
     r"""Yield what a final section marks as its answer: the last `\boxed`, then the rest of its last closing phrase."""
     if values := boxed_values(section):
-        hedged = len(values) > 1 and _JOINED_BOXES.search(section[-WINDOW:])
+        hedged = len(values) > 1 and _JOINED_BOXES.search(section)
         yield plain((" or ".join(dict.fromkeys(values)) if hedged else values[-1])[:WINDOW])
     for phrase in islice(reversed(list(_CLOSING.finditer(section))), 1):
         first, *rest = sentences(plain(section[phrase.end() : phrase.end() + WINDOW])) or [""]

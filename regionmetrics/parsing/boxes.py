@@ -28,6 +28,10 @@ _PIECE = re.compile(
     r"""(?=["']?\s*(?:,\s*)?(?:(?P<close>[\])}<>;）】])|(?P<end>\Z))|)""",
     re.ASCII,
 )
+# Most replies have no number before a plainly written box. This finds that box several times faster than `scan`.
+_PLAIN = re.compile(
+    r"\D*(?:_2d\D*)?(?:\(#, ?#\), ?\(#, ?#\)|\[#, ?#, ?#, ?#\])".replace("#", r"(\d{1,9}(?:\.\d{1,20})?)"), re.ASCII
+)
 _BETWEEN_CORNERS = re.compile(r"\s?[\])）]\s*(?:(?:,|，|-|to)\s*)?")
 _BARE_BEFORE = re.compile(r"(?:\A|[\n:=：`]|\bis) {0,8}\Z")
 _MOST_TELLING = ("none", "point", "wrong_count", "cut_off")
@@ -60,6 +64,8 @@ def read_box(text: str, which: Literal["first", "last"] = "first") -> BoxReading
     if which not in ("first", "last"):
         raise InputError(f"which is 'first' or 'last', not {which!r}.")
     final, box, failures = final_section(_checked(text)), None, {"none"}
+    if which == "first" and (plain := _PLAIN.match(final)):
+        return BoxReading(tuple(map(float, filter(None, plain.groups()))))
     for part in (final, text) if len(final) < len(text) else (text,):
         for found in scan(part):
             if isinstance(found, str):

@@ -35,7 +35,7 @@ def _box(numbers: Iterable[str]) -> Box | None:
         box = tuple(map(float, numbers))
     except ValueError:
         return None
-    return box if len(box) == 4 and all(abs(value) <= MAX_COORDINATE for value in box) else None
+    return box if len(box) == 4 and sum(map(abs, box)) <= MAX_COORDINATE else None
 
 
 def migician(text: str) -> tuple[Box | None, bool]:
@@ -48,8 +48,10 @@ def migician(text: str) -> tuple[Box | None, bool]:
 
 def univg(text: str) -> Box | None:
     """Read Migician's forms as integers, so that a decimal box is a miss."""
-    match = next(filter(None, (form.search(text) for form in _MIG_FORMS)), None)
-    return _box(match.groups()) if match and "." not in match[0] else None
+    for form in _MIG_FORMS:
+        if match := form.search(text):
+            return None if "." in match[0] else _box(match.groups())
+    return None
 
 
 def vlm_r1(text: str) -> Box | None:

@@ -102,10 +102,9 @@ def compare(a: Result, b: Result, *, metric: str | None = None) -> Comparison:
     chosen, resampler = a._metric(metric), Resampler(a.items)
     if b._metric(metric) != chosen:
         raise InputError(f"The two results define {chosen.name} differently. Score both with one protocol.")
-    names = [name for ratio in chosen.ratios for name in ratio]
 
     def difference(part: figures.Strata) -> Difference:
-        first, second = (figures.value_of(chosen, figures.totals(run.items, names, part)) for run in (a, b))
+        first, second = (figures.value_of(chosen, run.items, part) for run in (a, b))
         found = Difference(n=sum(map(len, part)), a=first, b=second, difference=None, interval=None, p_value=None)
         if first is not None and second is not None:
             before, after = (

@@ -24,20 +24,13 @@ def strata(items: Items, report: Report) -> dict[str | None, Strata]:
         primary[groups[position] or ""].append(rank)
         for tag in tags[position]:
             tagged[tag].append(rank)
-    main = [np.array(primary[name]) for name in sorted(primary) if name not in report.apart]
-    main = main or [np.array(primary[name]) for name in sorted(primary)]
-    found = {name: [np.array(ranks)] for part in (tagged, primary) for name, ranks in part.items() if name}
+    found = {name: [np.array(ranks)] for part in (tagged, primary) for name, ranks in part.items()}
+    main = [found[name][0] for name in sorted(primary.keys() - set(report.apart) or primary)]
     whole_means = {name: members for name, members in report.means.items() if found.keys() >= set(members)}
     found |= {name: [found[member][0] for member in members] for name, members in whole_means.items()}
     names = dict.fromkeys([*report.columns, *sorted(primary), *whole_means, *sorted(tagged)])
     overall = main if report.average == "groups" else [np.sort(np.concatenate(main))]
-    return {None: overall, **{name: found[name] for name in names if name in found}}
-
-
-def totals(items: Items, names: Sequence[str], parts: Strata) -> dict[str, Floats]:
-    """Return the sum of each named statistic in each stratum."""
-    positions = [items.order[part] for part in parts]
-    return {name: np.array([items.stats[name][at].sum(dtype=np.float64) for at in positions]) for name in names}
+    return {None: overall, **{name: found[name] for name in names if name and name in found}}
 
 
 def evaluate(metric: Metric, fractions: Sequence[tuple[Floats, Floats]]) -> Floats:
@@ -50,7 +43,12 @@ def evaluate(metric: Metric, fractions: Sequence[tuple[Floats, Floats]]) -> Floa
     return ratio(np.nansum(values, axis=0), np.sum(~np.isnan(values), axis=0), math.nan)
 
 
-def value_of(metric: Metric, sums: dict[str, Floats]) -> float | None:
-    """Return a metric from the sums of `totals`, or None where it is undefined."""
-    value = float(evaluate(metric, [(sums[top], sums[bottom]) for top, bottom in metric.ratios]))
+def value_of(metric: Metric, items: Items, parts: Strata, prefix: str = "") -> float | None:
+    """Return a metric, or None where it is undefined. `prefix` goes before the names of its statistics."""
+    positions = [items.order[part] for part in parts]
+
+    def sums(name: str) -> Floats:
+        return np.array([items.stats[prefix + name][at].sum(dtype=np.float64) for at in positions])
+
+    value = float(evaluate(metric, [(sums(top), sums(bottom)) for top, bottom in metric.ratios]))
     return None if math.isnan(value) else value

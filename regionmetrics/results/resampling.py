@@ -9,10 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from regionmetrics.geometry.arrays import Floats, ratio
+from regionmetrics.geometry.arrays import Floats, Ints, ratio
 from regionmetrics.results.figures import Strata, evaluate
 from regionmetrics.results.items import Items
 from regionmetrics.results.metrics import Metric
@@ -20,8 +21,16 @@ from regionmetrics.results.metrics import Metric
 Interval = tuple[float, float]
 
 DRAWS = 2_000
-_MAX_UNITS = 2_048  # more clusters are pooled at random into this many, which keeps the cost linear
+_MAX_UNITS = 1_024  # more clusters are pooled at random into this many, which keeps the cost linear
 _SEED = 0
+
+
+class _Sum(NamedTuple):
+    """One statistic in one stratum: its sum in each draw, its plain sum, and its sum in a typical cluster."""
+
+    drawn: Any
+    total: Any
+    typical: Any
 
 
 class Resampler:
@@ -36,41 +45,50 @@ class Resampler:
         self._count = min(len(numbers), _MAX_UNITS)
         self._units = (random.permutation(len(numbers)) % self._count)[self._clusters]
         self._weights = random.standard_exponential((self._count, DRAWS))
+        self._known: dict[tuple[object, ...], dict[str, _Sum]] = {}
+        self._added: dict[int, Floats] = {}
 
     @cached_property
     def _swaps(self) -> Floats:
         return np.random.default_rng(_SEED + 1).integers(0, 2, (self._count, DRAWS)).astype(np.float64)
 
-    def _by_unit(self, items: Items, names: Sequence[str], part: Strata) -> list[Floats]:
-        """Return for each stratum the (statistics, units) sums."""
-        return [
-            np.array([np.bincount(self._units[at], items.stats[n][items.order[at]], self._count) for n in names])
-            for at in part
-        ]
+    def _by_unit(self, items: Items, name: str, stratum: Ints) -> Floats:
+        return np.bincount(self._units[stratum], items.stats[name][items.order[stratum]], self._count).astype(float)
+
+    def _sums(self, items: Items, names: list[str], stratum: Ints) -> dict[str, _Sum]:
+        """Return each statistic's sums in one stratum, which is weighed once however many groups it is in."""
+        key = id(items), id(stratum), *names
+        if key not in self._known:
+            table = np.array([self._by_unit(items, name, stratum) for name in names])
+            per_cluster = len(stratum) / len(set(self._clusters[stratum].tolist()))
+            counted = [max(np.count_nonzero(items.stats[name][items.order[stratum]]), 1) for name in names]
+            totals = table.sum(axis=1)
+            sums = map(_Sum, _weigh(table, self._weights), totals, totals / counted * per_cluster)
+            self._known[key] = dict(zip(names, sums, strict=True))
+        return self._known[key]
 
     def draws(self, items: Items, metrics: Sequence[Metric], part: Strata, *, mirrored: bool = False) -> list[Floats]:
         """Return each metric's value in every draw. `mirrored` swaps the added worst and best, for a second run."""
-        names = _statistics(metrics)
-        sums = np.array([_weigh(table, self._weights) for table in self._by_unit(items, names, part)])
-        drawn = dict(zip(names, sums.swapaxes(0, 1), strict=True))
-        added = np.random.default_rng(_SEED + 2).standard_gamma(0.5 / len(part), (2, len(part), DRAWS))
-        worst, best = added[::-1] if mirrored else added
-        per_cluster = np.array([len(at) / len(np.unique(self._clusters[at])) for at in part])
-        columns = {name: [items.stats[name][items.order[at]] for at in part] for name in names}
-        total = {name: np.array([column.sum(dtype=np.float64) for column in columns[name]]) for name in names}
+        sums = [self._sums(items, _statistics(metrics), stratum) for stratum in part]
+        if len(part) not in self._added:
+            self._added[len(part)] = np.random.default_rng(_SEED + 2).gamma(0.5 / len(part), 1, (2, len(part), DRAWS))
+        worst, best = self._added[len(part)][:: -1 if mirrored else 1]
 
         def with_extremes(metric: Metric, top: str, bottom: str) -> tuple[Floats, Floats]:
-            counted = np.array([np.count_nonzero(column) for column in columns[bottom]])
-            size = (ratio(total[bottom], counted) * per_cluster)[:, None]
-            high = np.maximum(2 * ratio(total[top], total[bottom]), 1)[:, None] if metric.high is None else metric.high
-            return drawn[top] + size * best * high, drawn[bottom] + size * (worst + best)
+            above, below = (
+                _Sum(*map(np.array, zip(*(one[name] for one in sums), strict=True))) for name in (top, bottom)
+            )
+            high = np.maximum(2 * ratio(above.total, below.total), 1)[:, None] if metric.high is None else metric.high
+            return above.drawn + below.typical[:, None] * best * high, below.drawn + below.typical[:, None] * (
+                worst + best
+            )
 
         return [evaluate(metric, [with_extremes(metric, *names) for names in metric.ratios]) for metric in metrics]
 
     def p_value(self, a: Items, b: Items, metric: Metric, part: Strata, difference: float) -> float:
         """Return how often swapping whole clusters between the two runs gives a difference at least this large."""
         names = _statistics([metric])
-        pairs = list(zip(self._by_unit(a, names, part), self._by_unit(b, names, part), strict=True))
+        pairs = [[np.array([self._by_unit(run, name, at) for name in names]) for run in (a, b)] for at in part]
         moved = np.array([_weigh(second - first, self._swaps) for first, second in pairs])
         values = []
         for side, sign in ((0, 1), (1, -1)):
@@ -85,7 +103,8 @@ def interval(draws: Floats, value: float | None) -> Interval | None:
     """Return the central 95% of the draws, widened to hold the value itself."""
     if value is None:
         return None
-    low, high = np.quantile(np.nan_to_num(draws, nan=value), [0.025, 0.975]).tolist()
+    tail = round(0.025 * len(draws))
+    low, high = np.sort(np.where(np.isnan(draws), value, draws))[[tail - 1, -tail]].tolist()
     return min(round(low, 6), value), max(round(high, 6), value)
 
 

@@ -66,7 +66,7 @@ class Result:
     @property
     def metrics(self) -> dict[str, float | None]:
         """Every overall figure."""
-        return {metric.name: self.value(metric.name) for metric in self._report.metrics}
+        return self._values(None)
 
     @property
     def interval(self) -> Interval | None:
@@ -97,9 +97,7 @@ class Result:
 
     def value(self, metric: str | None = None, group: str | None = None) -> float | None:
         """Return one figure: by default the headline, over the whole run. A group may go by the paper's heading."""
-        chosen = self._metric(metric)
-        names = [name for ratio in chosen.ratios for name in ratio]
-        return figures.value_of(chosen, figures.totals(self.items, names, self._strata[self._group(group)]))
+        return figures.value_of(self._metric(metric), self.items, self._strata[self._group(group)])
 
     def wrong(self, below: float = 1.0) -> Items:
         """Return the items that scored less than `below`, where 1 is full marks."""
@@ -137,7 +135,9 @@ class Result:
             )
             # Stored intervals stand, since numpy does not promise the same random numbers in every version.
             stored = {name: (saved if name is None else saved["groups"][name])["intervals"] for name in result._strata}
-            result.__dict__["_figures"] = {name: result._group_figures(name, stored[name]) for name in stored}
+            result.__dict__["_figures"] = {
+                name: result._group_figures(name, result._values(name), stored[name]) for name in stored
+            }
             if result.signature != saved["signature"] or not np.allclose(result.score or 0, saved["score"] or 0):
                 raise ValueError("its score or signature does not follow from its items")
         except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
@@ -191,12 +191,15 @@ class Result:
         resampler, metrics = Resampler(self.items), self._report.metrics
         found = {}
         for name, part in self._strata.items():
-            draws = zip(metrics, resampler.draws(self.items, metrics, part), strict=True)
-            found[name] = self._group_figures(name, {m.name: interval(d, self.value(m.name, name)) for m, d in draws})
+            values = self._values(name)
+            draws = zip(values, resampler.draws(self.items, metrics, part), strict=True)
+            found[name] = self._group_figures(name, values, {key: interval(own, values[key]) for key, own in draws})
         return found
 
-    def _group_figures(self, name: str | None, intervals: dict[str, Any]) -> Group:
-        values = {metric.name: self.value(metric.name, name) for metric in self._report.metrics}
+    def _values(self, group: str | None) -> dict[str, float | None]:
+        return {metric.name: self.value(metric.name, group) for metric in self._report.metrics}
+
+    def _group_figures(self, name: str | None, values: dict[str, float | None], intervals: dict[str, Any]) -> Group:
         spans = {key: intervals[key] and (float(intervals[key][0]), float(intervals[key][1])) for key in values}
         size = sum(map(len, self._strata[name]))
         return Group(

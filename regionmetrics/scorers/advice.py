@@ -53,11 +53,9 @@ def repeated_items(result: Result) -> list[str]:
 def robust_gap(result: Result, protocol: str) -> list[str]:
     """Warn if the robust reading gives a materially different headline."""
     metric = result._report.metrics[0]
-    names = [name for name in result.items.stats if name.startswith(ROBUST)]
-    if not names or result.score is None:
+    if ROBUST + metric.ratios[0][0] not in result.items.stats or result.score is None:
         return []
-    sums = figures.totals(result.items, names, result._strata[None])
-    robust = figures.value_of(metric, {name.removeprefix(ROBUST): column for name, column in sums.items()})
+    robust = figures.value_of(metric, result.items, result._strata[None], ROBUST)
     if robust is None or abs(robust - result.score) < _MATERIAL * metric.scale * (metric.high or 1):
         return []
     return [

@@ -1,49 +1,38 @@
-"""Every benchmark, by name."""
+"""Every benchmark, by name. A scorer's module is imported when it is first used, which keeps start-up short."""
 
 from __future__ import annotations
 
+from importlib import import_module
+
 from regionmetrics.errors import unknown
 from regionmetrics.scorers.base import Scorer
-from regionmetrics.scorers.dlc_bench import DlcBench
-from regionmetrics.scorers.gar_bench_cap import GarBenchCap
-from regionmetrics.scorers.labels import Lvis, Paco
-from regionmetrics.scorers.mathverse import MathVerse
-from regionmetrics.scorers.mathvista import MathVista
-from regionmetrics.scorers.mig_bench import MigBench
-from regionmetrics.scorers.pope import Pope
-from regionmetrics.scorers.reasonseg import ReasonSeg
-from regionmetrics.scorers.refcoco import RefCoco
-from regionmetrics.scorers.region_choice import GarBenchVqa, VideoReferQ
-from regionmetrics.scorers.reviews import FerretBench, MdvpBench
-from regionmetrics.scorers.videorefer_d import VideoReferD
-from regionmetrics.scorers.visual_search import HrBench, VStar
-from regionmetrics.scorers.zoom_iou import ZoomIou
 
-_SCORERS: tuple[type[Scorer], ...] = (
-    MigBench,
-    RefCoco,
-    ReasonSeg,
-    ZoomIou,
-    GarBenchVqa,
-    GarBenchCap,
-    DlcBench,
-    FerretBench,
-    MdvpBench,
-    Lvis,
-    Paco,
-    VideoReferD,
-    VideoReferQ,
-    VStar,
-    HrBench,
-    Pope,
-    MathVista,
-    MathVerse,
-)
-CATALOG = {scorer.name: scorer for scorer in _SCORERS}
+CATALOG = {
+    "mig-bench": "mig_bench.MigBench",
+    "refcoco": "refcoco.RefCoco",
+    "reasonseg": "reasonseg.ReasonSeg",
+    "zoom-iou": "zoom_iou.ZoomIou",
+    "gar-bench-vqa": "region_choice.GarBenchVqa",
+    "gar-bench-cap": "gar_bench_cap.GarBenchCap",
+    "dlc-bench": "dlc_bench.DlcBench",
+    "ferret-bench": "reviews.FerretBench",
+    "mdvp-bench": "reviews.MdvpBench",
+    "lvis": "labels.Lvis",
+    "paco": "labels.Paco",
+    "videorefer-d": "videorefer_d.VideoReferD",
+    "videorefer-q": "region_choice.VideoReferQ",
+    "vstar": "visual_search.VStar",
+    "hr-bench": "visual_search.HrBench",
+    "pope": "pope.Pope",
+    "mathvista": "mathvista.MathVista",
+    "mathverse": "mathverse.MathVerse",
+}
 
 
 def scorer_class(benchmark: str) -> type[Scorer]:
     """Return a benchmark's scorer."""
-    if benchmark not in CATALOG:
+    if not isinstance(benchmark, str) or benchmark not in CATALOG:
         raise unknown("benchmark", benchmark, CATALOG)
-    return CATALOG[benchmark]
+    module, _, name = CATALOG[benchmark].partition(".")
+    scorer: type[Scorer] = getattr(import_module(f"regionmetrics.scorers.{module}"), name)
+    return scorer

@@ -9,7 +9,7 @@ from regionmetrics.geometry.boxes import paired_iou
 from regionmetrics.geometry.frames import DISTINCT, Frame, as_frame, change_frame, needs_size
 from regionmetrics.results.items import Items
 
-SAMPLE = 2_000  # items that are enough to tell
+SAMPLE = 1_000  # items that are enough to tell
 MANY_OUTSIDE = 0.05
 
 _FAR_BETTER = 0.1  # the gain in accuracy, which must also turn two hits into three

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Literal
 
@@ -97,21 +98,22 @@ class GroundingScorer(Scorer):
 
     def read(self, predictions: Sequence[Any]) -> tuple[Floats, list[str | None], Bools]:
         """Return the boxes as written, why there is none where there is none, and where several matched."""
-        boxes, several = np.empty((len(predictions), 4)), np.zeros(len(predictions), bool)
+        boxes, several = array("d"), np.zeros(len(predictions), bool)
+        parser, which = self.parser, self.box
         failures: list[str | None] = []
         for index, prediction in enumerate(predictions):
             box, failure = prediction, "empty" if prediction is None else None
-            if isinstance(prediction, str) and self.parser == "robust":
-                box, failure = read_box(prediction, self.box)
+            if isinstance(prediction, str) and parser == "robust":
+                box, failure = read_box(prediction, which)
             elif isinstance(prediction, str):
-                if self.parser == "migician":
+                if parser == "migician":
                     box, several[index] = released_boxes.migician(prediction)
                 else:
-                    box = _RELEASED[self.parser](prediction)
+                    box = _RELEASED[parser](prediction)
                 failure = None if box else read_box(prediction).reason or "none"
-            boxes[index] = box or _NO_BOX
+            boxes.extend(box or _NO_BOX)
             failures.append(failure)
-        return boxes, failures, several
+        return np.frombuffer(boxes).reshape(-1, 4), failures, several
 
     def measure(self, rows: Sequence[Row], tools: Tools) -> Measured:
         source, (truth, target) = self.source_frame(), self.truth(rows)

@@ -104,12 +104,16 @@ def as_text(value: Any) -> str | None:
 
 def as_id(value: Any) -> str:
     """Return a name, or "" for none. The number 7, "7" and "7.0" are one name."""
+    if type(value) is int:
+        return str(value)
     text = (value if type(value) is str else as_text(value) or "").strip()
     return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
 
 
 def as_number(value: Any, name: str) -> float | None:
     """Return a cell as a finite number. A decimal comma is read, unless it could separate thousands."""
+    if type(value) in (int, float) and abs(value) <= MAX_COORDINATE:
+        return float(value)
     if is_blank(value) or (isinstance(value, str) and not value.strip()):
         return None
     if isinstance(value, str):
@@ -128,7 +132,7 @@ def as_number(value: Any, name: str) -> float | None:
 
 def as_box(value: Any) -> list[float]:
     """Return a cell as four finite numbers."""
-    numbers = structured(value)
+    numbers = value if type(value) is list else structured(value)
     try:
         box = list(map(float, numbers)) if isinstance(numbers, (list, tuple)) else []
     except (TypeError, ValueError, OverflowError):

@@ -18,6 +18,10 @@ from regionmetrics.scorers.rows import Row, as_number, as_text, is_blank
 Record = dict[str, Any]
 
 
+class Claimed(dict[str, float]):
+    """The statistics that a file claims for one item. A user's own `stored` column is not one of these."""
+
+
 class Total(NamedTuple):
     """A figure that a file stores about its own items."""
 
@@ -84,7 +88,7 @@ def renamed(record: Record, **names: str) -> Record:
 def stored(record: Record, **names: str) -> Record:
     """Return the `stored` entry, from the columns that hold each statistic."""
     values = {statistic: as_number(record.get(own), own) for statistic, own in names.items()}
-    return {"stored": {statistic: value for statistic, value in values.items() if value is not None}}
+    return {"stored": Claimed({statistic: value for statistic, value in values.items() if value is not None})}
 
 
 def lettered_options(record: Record) -> Record:
@@ -105,7 +109,7 @@ def vlmevalkit_row(record: Record, source: Source) -> Record:
 
 
 def lmms_eval(read_doc: Callable[[Record, Source], Record] = lambda doc, source: {}) -> Layout:
-    """Return the layout of lmms-eval's samples. Newer files have no `doc`, but their metrics often repeat its fields."""
+    """Return the layout of lmms-eval's samples. Newer files lack `doc`, but their metrics may repeat its fields."""
 
     def read(record: Record, source: Source) -> Record:
         parts = [value for key, value in record.items() if isinstance(value, Mapping) and key != "arguments"]

@@ -35,7 +35,7 @@ def _gar_detailed(record: Record, source: Source) -> Record:
 
 
 def _gar_verdict(record: Record) -> Record:
-    return {"stored": {"score": float(str(record["eval_result"]) == "True")}} if "eval_result" in record else {}
+    return stored({"hit": str(record["eval_result"]) == "True"}, score="hit") if "eval_result" in record else {}
 
 
 def _unpack_dlc(document: Mapping[str, Any], source: Source) -> Iterable[Record] | None:

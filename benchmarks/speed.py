@@ -1,0 +1,206 @@
+"""Time the public functions, with validation on, against their peers in one run.
+
+Usage: python benchmarks/speed.py [--published FOLDER]
+
+Needs the extras `bench` and `semantic`. FOLDER holds clones as OWNER/REPO; without it the data is synthetic.
+Contestants take turns, each one's best round counts, and all must give the same values. The exit status is 1 if a
+floor does not hold.
+"""
+
+from __future__ import annotations
+
+import argparse
+import compileall
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import hotcoco
+import numpy as np
+import powerboxes
+import supervision
+from pycocotools import mask as coco
+from sentence_transformers import SentenceTransformer
+from workloads import Workloads
+
+import regionmetrics as rm
+
+
+class Peer(NamedTuple):
+    """A rival. We must be `floor` times as fast. One that does only a `share` of the work has its time scaled up."""
+
+    run: Callable[[], Any]
+    floor: float | None = None
+    share: float = 1.0
+    checked: bool = True
+
+
+class Race(NamedTuple):
+    """One piece of work. It is done `repeats` times a round."""
+
+    name: str
+    ours: Callable[[], Any]
+    peers: dict[str, Peer]
+    rounds: int = 9
+    repeats: int = 1
+
+
+def scalar_iou(a: list[float], b: list[float]) -> float:
+    """The per-item function of a typical evaluation script."""
+    shared = max(0, min(a[2], b[2]) - max(a[0], b[0])) * max(0, min(a[3], b[3]) - max(a[1], b[1]))
+    union = (a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared
+    return shared / union if union > 0 else 0.0
+
+
+def numpy_iou(a: Any, b: Any) -> Any:
+    """The usual vectorized form, with no validation."""
+    sides = np.clip(np.minimum(a[:, 2:], b[:, 2:]) - np.maximum(a[:, :2], b[:, :2]), 0, None)
+    shared = sides[:, 0] * sides[:, 1]
+    areas = (a[:, 2] - a[:, 0]) * (a[:, 3] - a[:, 1]) + (b[:, 2] - b[:, 0]) * (b[:, 3] - b[:, 1])
+    return shared / np.maximum(areas - shared, 1e-12)
+
+
+def box_races(data: Workloads) -> Iterator[Race]:
+    a, b = data.boxes(1_000_000)
+    lists = a[:50_000].tolist(), b[:50_000].tolist()
+    yield Race(
+        "1M paired boxes",
+        lambda: rm.box_iou(a, b),
+        {
+            "a per-item loop over the arrays": Peer(lambda: list(map(scalar_iou, a[:50_000], b[:50_000])), 80, 0.05),
+            "a per-item loop over lists": Peer(lambda: list(map(scalar_iou, *lists)), None, 0.05),
+            "plain numpy": Peer(lambda: numpy_iou(a, b), 2),
+            "reading the arrays": Peer(lambda: (a.sum(), b.sum()), checked=False),
+        },
+    )
+    p, q = a[:2000], b[:2000]
+    p_wh, q_wh = rm.convert_boxes(p, "xyxy", "xywh"), rm.convert_boxes(q, "xyxy", "xywh")
+    one, other, ones, others = p[0].tolist(), q[0].tolist(), p_wh[:1].tolist(), q_wh[:1].tolist()
+    yield Race(
+        "one pair, from lists",
+        lambda: rm.box_iou(one, other),
+        {
+            "pycocotools": Peer(lambda: coco.iou(ones, others, [0]), 1),
+            "hotcoco": Peer(lambda: hotcoco.mask.iou(ones, others, [0])),
+        },
+        repeats=5_000,
+    )
+    crowd = [0] * len(q)
+    yield Race(
+        "2000 x 2000 boxes",
+        lambda: rm.box_iou_matrix(p, q),
+        {
+            "pycocotools": Peer(lambda: coco.iou(p_wh, q_wh, crowd), 2),
+            "hotcoco": Peer(lambda: hotcoco.mask.iou(p_wh, q_wh, crowd)),
+            "powerboxes": Peer(lambda: 1 - powerboxes.iou_distance(p, q)),
+            "supervision": Peer(lambda: supervision.box_iou_batch(p, q)),
+        },
+    )
+
+
+def mask_race(data: Workloads) -> Race:
+    a, b = data.masks(5_000)
+
+    def by_pixels(first: Any, second: Any) -> float:
+        p, q = coco.decode(first), coco.decode(second)
+        return float((p & q).sum() / max((p | q).sum(), 1))
+
+    def by_areas(library: Any) -> list[float]:
+        merged = (
+            [library.area(library.merge([*pair], both)) for both in (True, False)] for pair in zip(a, b, strict=True)
+        )
+        return [shared / max(union, 1) for shared, union in merged]
+
+    return Race(
+        "5,000 RLE pairs",
+        lambda: rm.mask_iou(a, b),
+        {
+            "decoding to pixels": Peer(lambda: list(map(by_pixels, a[:500], b[:500])), 50, 0.1),
+            "pycocotools `iou` per pair": Peer(
+                lambda: [coco.iou([p], [q], [0])[0, 0] for p, q in zip(a, b, strict=True)], 2
+            ),
+            "hotcoco `iou` per pair": Peer(
+                lambda: [hotcoco.mask.iou([p], [q], [0])[0, 0] for p, q in zip(a, b, strict=True)]
+            ),
+            "hotcoco intersection and union": Peer(lambda: by_areas(hotcoco.mask)),
+        },
+    )
+
+
+def label_race(data: Workloads) -> Race:
+    names, labels = data.labels(4_000)
+    model = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2")
+
+    def one_by_one() -> list[float]:
+        vectors = [[model.encode(text, normalize_embeddings=True) for text in side[:200]] for side in (names, labels)]
+        return [float(p @ q) for p, q in zip(*vectors, strict=True)]
+
+    peers = {"one `encode` per string": Peer(one_by_one, 30, 0.05)}
+    return Race("4,000 label pairs", lambda: rm.semantic_similarity(names, labels), peers, rounds=3)
+
+
+def command_race(data: Workloads, folder: Path) -> Race:
+    def python(*arguments: str) -> Callable[[], Any]:
+        return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True).stdout
+
+    compileall.compile_dir(Path(rm.__file__).parent, quiet=1)  # as pip does, and has done for numpy
+    command = python(
+        "-m", "regionmetrics", "score", "mig-bench", *data.mig_files(folder), "--protocol", "revised", "--json"
+    )
+    if json.loads(command())["n"] != 4276:
+        raise SystemExit("The command did not score 4,276 answers.")
+    peers = {'`python -c "import numpy"`': Peer(python("-c", "import numpy"), 1 / 6, checked=False)}
+    return Race("the command on 4,276 MIG-Bench answers", command, peers)
+
+
+def run(race: Race) -> bool:
+    """Print a row for each peer, and return whether the floors hold."""
+    expected = np.ravel(race.ours())
+    for name, peer in race.peers.items():
+        values = np.ravel(peer.run())
+        if peer.checked and not np.allclose(values, expected[: len(values)], atol=1e-5):
+            raise SystemExit(f"{race.name}: {name} gives other values.")
+    contestants = [race.ours, *(peer.run for peer in race.peers.values())]
+    best = [float("inf")] * len(contestants)
+    for _ in range(race.rounds):
+        for index, contestant in enumerate(contestants):
+            start = time.perf_counter()
+            for _ in range(race.repeats):
+                contestant()
+            best[index] = min(best[index], (time.perf_counter() - start) / race.repeats)
+    holds = True
+    for index, (name, peer) in enumerate(race.peers.items(), start=1):
+        ratio = best[index] / peer.share / best[0]
+        holds &= ratio >= (peer.floor or 0)
+        work = f"{race.name} ({best[0] * 1000:.3g} ms)" if index == 1 else ""
+        floor = "" if peer.floor is None else worded(peer.floor) + " FAILS" * (ratio < peer.floor)
+        print(f"| {work} | {name} | {worded(ratio)} | {floor} |", flush=True)
+    return holds
+
+
+def worded(ratio: float) -> str:
+    return f"{ratio:.1f}x as fast" if ratio >= 1 else f"{1 / ratio:.1f}x as slow"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--published", type=Path, metavar="FOLDER")
+    data = Workloads(parser.parse_args().published)
+    print("| work (our time) | against | we are | floor |\n| --- | --- | --- | --- |")
+    with tempfile.TemporaryDirectory() as folder:
+        held = [
+            *map(run, box_races(data)),
+            run(mask_race(data)),
+            run(label_race(data)),
+            run(command_race(data, Path(folder))),
+        ]
+    return int(not all(held))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,77 @@
+"""Inputs for the benchmarks: from published files where they are at hand, else synthetic."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pycocotools import mask as coco
+
+
+class Workloads:
+    """Seeded inputs. `published` holds clones as OWNER/REPO."""
+
+    def __init__(self, published: Path | None) -> None:
+        self._published = published
+        self._random = np.random.default_rng(0)
+
+    def _files(self, pattern: str) -> list[Path]:
+        files = sorted(self._published.glob(pattern)) if self._published else []
+        if self._published and not files:
+            raise SystemExit(f"{self._published} lacks {pattern}.")
+        return files
+
+    def _records(self, pattern: str) -> list[dict[str, Any]]:
+        return [record for file in self._files(pattern) for record in json.loads(file.read_text(encoding="utf-8"))]
+
+    def boxes(self, count: int) -> tuple[Any, Any]:
+        """Return predicted and true boxes on a 0-1000 grid, drawn from Migician's MIG-Bench run."""
+        rows = self._records("Tajamul21/MIG-Agent/eval/results/migician/*.json")
+        pairs = np.array([(row["filter_answer"], row["groundtruth"]) for row in rows if "iou" in row], np.float64)
+        if not rows:
+            corners = self._random.integers(0, 500, (4276, 1, 2)) + self._random.integers(0, 60, (4276, 2, 2))
+            pairs = np.concatenate([corners, corners + self._random.integers(20, 440, (4276, 1, 2))], axis=2) * 1.0
+        pairs = pairs[(pairs[..., 2:] > pairs[..., :2]).all(axis=(1, 2))]  # peers disagree on inverted boxes
+        drawn = pairs[self._random.integers(len(pairs), size=count)]
+        return drawn[:, 0].copy(), drawn[:, 1].copy()
+
+    def masks(self, count: int) -> tuple[list[Any], list[Any]]:
+        """Return GAR-Bench's masks, each paired with itself moved by a few pixels, as a near miss would be."""
+        rows = self._records("Haochen-Wang409/Grasp-Any-Region/evaluation/GAR-Bench/annotations/*.json")
+        y, x = np.ogrid[:480, :640]
+        discs = ((x - 320) ** 2 + (y - 240) ** 2 < radius**2 for radius in range(20, 200))
+        dense = (coco.decode(rle) for row in rows for rle in row["mask_rles"]) if rows else discs
+        pairs = [[_encoded(np.roll(mask, shift, (0, 1))) for shift in (0, 5)] for mask in dense]
+        drawn = [pairs[index] for index in self._random.integers(len(pairs), size=count)]
+        return [dict(pair[0]) for pair in drawn], [dict(pair[1]) for pair in drawn]
+
+    def labels(self, count: int) -> tuple[list[str], list[str]]:
+        """Return predicted and true LVIS names, each category as often as it occurs, and half of them right."""
+        rows = self._records("facebookresearch/VLPart/datasets/metadata/lvis_v1_train_cat_info.json")
+        names = [row["name"].replace("_", " ") for row in rows] or [f"thing {number}" for number in range(1203)]
+        weights = np.array([row["instance_count"] for row in rows] or 1 / np.arange(1, 1204))
+        labels, others = self._random.choice(names, (2, count), p=weights / weights.sum())
+        return np.where(self._random.random(count) < 0.5, labels, others).tolist(), labels.tolist()
+
+    def mig_files(self, folder: Path) -> list[str]:
+        """Return the files of one MIG-Bench run."""
+        files = self._files("Tajamul21/MIG-Agent/eval/results/migician/*.json")
+        if not files:
+            files = [folder / "run.jsonl"]
+            self.write_grounding_rows(files[0], 4276)
+        return list(map(str, files))
+
+    def write_grounding_rows(self, path: Path, count: int) -> None:
+        """Write plain rows in ten groups, with text as Qwen2-VL writes it."""
+        with path.open("w", encoding="utf-8") as file:
+            for index, (box, truth) in enumerate(zip(*self.boxes(count), strict=True)):
+                text = "the object({:.0f},{:.0f}),({:.0f},{:.0f})".format(*box)
+                row = {"id": index, "prediction": text, "reference": truth.tolist(), "group": f"task {index % 10}"}
+                file.write(json.dumps(row | {"width": 1000, "height": 1000, "image": f"{index // 3}.jpg"}) + "\n")
+
+
+def _encoded(mask: Any) -> dict[str, Any]:
+    rle = coco.encode(np.asfortranarray(mask, np.uint8))
+    return {"size": rle["size"], "counts": rle["counts"].decode()}

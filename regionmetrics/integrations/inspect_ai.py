@@ -1,0 +1,61 @@
+"""A scorer for Inspect."""
+
+from __future__ import annotations
+
+import logging
+from typing import TYPE_CHECKING, Any
+
+from regionmetrics.extras import require
+from regionmetrics.integrations.payloads import payload, score_payloads
+from regionmetrics.job import Job
+
+if not TYPE_CHECKING:
+    require("inspect_ai", "inspect")
+
+from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, Value, metric, scorer
+from inspect_ai.solver import TaskState
+
+__all__ = ["region_scorer"]
+
+
+@metric(scores="unreduced")
+def benchmark_metrics() -> Metric:
+    """The benchmark's own metrics over all samples and epochs, so that F1 and means of groups come out right."""
+
+    def pooled(scores: list[SampleScore]) -> Value:
+        carried = [sample.score.metadata for sample in scores if sample.score.metadata]
+        if not carried:
+            return {}
+        result = score_payloads(carried[0]["benchmark"], (one["row"] for one in carried), carried[0]["options"])
+        for line in (*result.warnings, result.signature):
+            logging.getLogger("regionmetrics").warning(line)
+        return {name: value for name, value in result.metrics.items() if value is not None}
+
+    return pooled
+
+
+@scorer(metrics=[benchmark_metrics()])
+def region_scorer(benchmark: str, protocol: str | None = None, options: dict[str, Any] | None = None) -> Scorer:
+    """Score each sample against its target. Its metadata may hold `group`, `width`, `height` and other plain columns."""
+    settings = dict(options or {})
+    columns = settings.pop("columns", None)
+
+    async def score(state: TaskState, target: Target) -> Score:
+        choices = {"options": [choice.value for choice in state.choices]} if state.choices else {}
+        item = {
+            "question": state.input_text,
+            **choices,
+            **state.metadata,
+            "id": state.sample_id,
+            "reference": target.text,
+        }
+        row = payload(benchmark, item, columns, state.output.completion)
+        scored = Job(benchmark, [row], None, protocol, settings).score(advise=False).items[0]
+        return Score(
+            value=scored["score"],
+            answer=None if scored["extracted"] is None else str(scored["extracted"]),
+            explanation=scored["reason"],
+            metadata={"benchmark": benchmark, "options": {"protocol": protocol, **settings}, "row": row},
+        )
+
+    return score

@@ -1,0 +1,51 @@
+"""Hooks for an lmms-eval task. docs/lmms_eval holds an example."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from regionmetrics.errors import unknown
+from regionmetrics.integrations.payloads import payload, score_payloads
+from regionmetrics.scorers.catalog import scorer_class
+
+__all__ = ["Hooks"]
+
+
+class Hooks:
+    """`process_results` and aggregations for one benchmark. `columns` maps plain columns to the document's."""
+
+    def __init__(
+        self,
+        benchmark: str,
+        metrics: Sequence[str],
+        *,
+        protocol: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        **options: Any,
+    ) -> None:
+        kind = scorer_class(benchmark)
+        scorer = kind.configure(protocol, {name: value for name, value in options.items() if name not in kind.takes})
+        known = [metric.name for metric in scorer.report().metrics]
+        for name in set(metrics) - set(known):
+            raise unknown("metric", name, known)
+        self._benchmark, self._metrics, self._columns = benchmark, metrics, columns
+        self._options = {"protocol": protocol, **options}
+
+    def process_results(self, doc: Mapping[str, Any], results: Sequence[str]) -> dict[str, dict[str, Any]]:
+        """Return the item's plain row under each metric's name."""
+        return dict.fromkeys(self._metrics, payload(self._benchmark, doc, self._columns, results[0] if results else ""))
+
+    def aggregation(self, metric: str) -> Callable[[Sequence[Mapping[str, Any]]], float]:
+        """Return the function that gives one metric over all items, and logs the signature and any warnings."""
+
+        def aggregate(results: Sequence[Mapping[str, Any]]) -> float:
+            result = score_payloads(self._benchmark, results, self._options)
+            for line in (*result.warnings, result.signature):
+                logging.getLogger("regionmetrics").warning(line)
+            value = result.value(metric)
+            return math.nan if value is None else value
+
+        return aggregate

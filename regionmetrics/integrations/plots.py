@@ -1,0 +1,141 @@
+"""Pictures of results, drawn with matplotlib. Each function returns its Axes, and draws into `ax` if given."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from regionmetrics.errors import InputError
+from regionmetrics.extras import require
+from regionmetrics.geometry.boxes import accuracy_at
+from regionmetrics.geometry.coco import to_dense
+from regionmetrics.geometry.frames import to_pixels
+from regionmetrics.geometry.masks import mask_to_box
+from regionmetrics.io.images import read_image
+from regionmetrics.judging.pictures import as_rgb
+from regionmetrics.results.markup import one_line
+from regionmetrics.results.result import Result
+from regionmetrics.scorers.reasonseg import true_masks
+
+__all__ = ["plot_groups", "plot_item", "plot_thresholds"]
+
+Runs = Result | Mapping[str, Result]
+
+# Colours that stay apart with any kind of colour vision.
+_COLOURS = {"truth": "#009E73", "prediction": "#D55E00", "ignored": "#999999"}
+
+
+def plot_item(result: Result, id: str | int, image: Any = None, *, ax: Any = None) -> Any:
+    """Show one item's truth, prediction and IoU, as boxes or masks, over `image`: a path, a PIL image or an array."""
+    item = result.items[str(id)]
+    if "iou" not in item:
+        raise InputError(f"A {result.benchmark} item has no box or mask to show.")
+    pixels = None if image is None else read_image(image) if isinstance(image, (str, os.PathLike)) else as_rgb(image)
+    own = (
+        tuple(item["extracted"]["size"])
+        if isinstance(item["extracted"], dict)
+        else (item.get("height"), item.get("width"))
+    )
+    size: Any = pixels.shape[:2] if pixels is not None else tuple(map(int, own)) if all(own) else None
+    if pixels is not None and all(own) and size != own:
+        raise InputError(f"The image is {size[1]} x {size[0]}, but the item's is {own[1]:g} x {own[0]:g}.")
+    ax = ax or _new_axes(6, 4.5)
+    if pixels is not None:
+        ax.imshow(pixels, extent=(0, size[1], size[0], 0))
+    height, width = (_draw_boxes if "frame" in item else _draw_masks)(ax, item, size)
+    ax.set(xlim=(0, width), ylim=(height, 0), aspect="equal")
+    ax.set_title(_plain(f"{item['id']}: IoU {item['iou']:.3f} ({item['reason']})"))
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return ax
+
+
+def _draw_boxes(ax: Any, item: dict[str, Any], size: Any) -> tuple[float, float]:
+    truth = (
+        item["reference"]
+        if isinstance(item["reference"], list)
+        else mask_to_box(true_masks(item["reference"], size)[0])
+    )
+    boxes = {name: box for name, box in (("truth", truth), ("prediction", item["extracted"])) if box is not None}
+    side = 1.0 if item["frame"] == "unit" else 1.1 * max(np.max(list(boxes.values())), 1)
+    height, width = size or (side, side)
+    for name, box in boxes.items():
+        x1, y1, x2, y2 = to_pixels(box, item["frame"], width=width, height=height) if size else box
+        style = "-" if name == "truth" else "--"
+        ax.plot([x1, x2, x2, x1, x1], [y1, y1, y2, y2, y1], style, color=_COLOURS[name], linewidth=2, label=name)
+    return height, width
+
+
+def _draw_masks(ax: Any, item: dict[str, Any], size: Any) -> tuple[float, float]:
+    colours = require("matplotlib.colors", "notebook")
+    target, ignored = true_masks(item["reference"], size)
+    for name, mask in (("truth", target), ("ignored", ignored), ("prediction", item["extracted"])):
+        if mask is not None:
+            dense = to_dense(mask)
+            layer = dense[..., None] * np.array(colours.to_rgba(_COLOURS[name], 0.5), np.float32)
+            ax.imshow(layer, extent=(0, dense.shape[1], dense.shape[0], 0))
+            ax.fill([], [], color=_COLOURS[name], alpha=0.5, label=name)
+    return dense.shape[0], dense.shape[1]
+
+
+def plot_thresholds(results: Runs, *, ax: Any = None) -> Any:
+    """Plot accuracy against the IoU threshold, averaged as the headline is, for a result or several named ones."""
+    thresholds = np.arange(101) / 100
+    ax = ax or _new_axes(6, 4)
+    for name, result in _named(results).items():
+        if "iou" not in result.items.stats:
+            raise InputError(f"A {result.benchmark} result has no IoUs.")
+        ious, kept = (result.items.stats[column][result.items.order] for column in ("iou", "items"))
+        inclusive = result.options.get("inclusive", False)
+        parts = [ious[part][kept[part] > 0] for part in result._strata[None] if kept[part].any()]
+        curves = [accuracy_at(part, thresholds, inclusive=inclusive) for part in parts or [np.zeros(0)]]
+        ax.plot(thresholds, 100 * np.mean(curves, axis=0), label=_plain(name))
+    ax.set(xlabel="IoU threshold", ylabel="accuracy (%)", xlim=(0, 1), ylim=(0, 101))
+    ax.grid(alpha=0.3)
+    ax.legend(frameon=False)
+    return ax
+
+
+def plot_groups(results: Runs, metric: str | None = None, *, ax: Any = None) -> Any:
+    """Plot each group's score with its 95% interval, for a result or several named ones of one benchmark."""
+    runs = _named(results)
+    first = next(iter(runs.values()))
+    metric = first._metric(metric).name
+    if len({result.benchmark for result in runs.values()}) > 1:
+        raise InputError("The results must be of one benchmark.")
+    present = {name: name for result in runs.values() for name in result.groups}
+    labels = {name: label for name, label in first._report.columns.items() if name in present} or present
+    rows = [*labels, None]
+    ax = ax or _new_axes(6.5, 1.2 + len(rows) * (0.2 + 0.12 * len(runs)))
+    for index, (name, result) in enumerate(runs.items()):
+        figures = [(place, result._figures[row]) for place, row in enumerate(rows) if row in result._figures]
+        points = [
+            (place, group["metrics"][metric], *span) for place, group in figures if (span := group["intervals"][metric])
+        ]
+        places, values, lows, highs = np.array(points, np.float64).reshape(-1, 4).T
+        offset = (index - (len(runs) - 1) / 2) * 0.6 / len(runs)
+        ax.errorbar(
+            values, places + offset, xerr=[values - lows, highs - values], fmt="o", capsize=2, label=_plain(name)
+        )
+    ax.set_yticks(range(len(rows)), [*map(_plain, labels.values()), "Overall"])
+    ax.set(xlabel=f"{metric}, with 95% interval", ylim=(len(rows) - 0.5, -0.5))
+    ax.grid(axis="x", alpha=0.3)
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return ax
+
+
+def _named(results: Runs) -> Mapping[str, Result]:
+    if not isinstance(results, (Result, Mapping)) or not results:
+        raise InputError("Give a result, or a mapping from names to results.")
+    return {results.benchmark: results} if isinstance(results, Result) else results
+
+
+def _new_axes(width: float, height: float) -> Any:
+    return require("matplotlib.pyplot", "notebook").subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def _plain(text: str) -> str:
+    """Keep matplotlib from reading a name as a formula."""
+    return one_line(str(text))[:100].replace("$", r"\$")
