@@ -53,7 +53,8 @@ class Workloads:
         names = [row["name"].replace("_", " ") for row in rows] or [f"thing {number}" for number in range(1203)]
         weights = np.array([row["instance_count"] for row in rows] or 1 / np.arange(1, 1204))
         labels, others = self._random.choice(names, (2, count), p=weights / weights.sum())
-        return np.where(self._random.random(count) < 0.5, labels, others).tolist(), labels.tolist()
+        others[::2] = labels[::2]
+        return others.tolist(), labels.tolist()
 
     def mig_files(self, folder: Path) -> list[str]:
         """Return the files of one MIG-Bench run."""

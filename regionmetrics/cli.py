@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import io
 import json
 import os
@@ -23,13 +22,6 @@ from regionmetrics.verification import verify
 from regionmetrics.version import __version__
 
 _OWN_FLAGS = ("benchmark", "predictions", "references", "protocol", "replies", "claimed", "metric", "group")
-
-
-def run() -> None:
-    """The program's entry point."""
-    gc.set_threshold(100_000)  # rows hold no cycles, and looking for some would take a fifth of the time
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # finding them reads every installed package
-    sys.exit(main())
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

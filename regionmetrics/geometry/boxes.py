@@ -52,7 +52,10 @@ def box_iou(a: Any, b: Any) -> Any:
         ax1, ay1, ax2, ay2 = a
         bx1, by1, bx2, by2 = b
         if _PLAIN.issuperset(map(type, (*a, *b))):
-            areas = (ax2 - ax1) * (ay2 - ay1) + (bx2 - bx1) * (by2 - by1)
+            try:
+                areas = (ax2 - ax1) * (ay2 - ay1) + (bx2 - bx1) * (by2 - by1)
+            except OverflowError:
+                areas = _HUGE
             if -_HUGE < areas < _HUGE:
                 width = (ax2 if ax2 < bx2 else bx2) - (ax1 if ax1 > bx1 else bx1)
                 height = (ay2 if ay2 < by2 else by2) - (ay1 if ay1 > by1 else by1)

@@ -36,7 +36,7 @@ def benchmark_metrics() -> Metric:
 
 @scorer(metrics=[benchmark_metrics()])
 def region_scorer(benchmark: str, protocol: str | None = None, options: dict[str, Any] | None = None) -> Scorer:
-    """Score each sample against its target. Its metadata may hold `group`, `width`, `height` and other plain columns."""
+    """Score each sample against its target. Its metadata may hold plain columns, such as `group` and `width`."""
     settings = dict(options or {})
     columns = settings.pop("columns", None)
 

@@ -14,6 +14,7 @@ from regionmetrics.limits import MAX_TEXT
 from regionmetrics.parsing.boxes import scan
 from regionmetrics.parsing.chats import is_chat, turns
 from regionmetrics.parsing.sections import final_section
+from regionmetrics.scorers.mathvista import PLAIN_NUMBER
 from regionmetrics.scorers.refcoco import RefCoco
 
 __all__ = ["AnswerReward", "BoxReward", "compute_score"]
@@ -94,8 +95,11 @@ class AnswerReward(_Reward):
         gold, options = str(row["reference"]).strip(), row.get("options")
         if (isinstance(options, Sized) and len(options)) or re.fullmatch("[A-H]", gold):
             benchmark = "gar-bench-vqa"
+        elif gold.lower() in ("yes", "no", "true", "false"):
+            benchmark = "pope"
         else:
-            benchmark = "pope" if gold.lower() in ("yes", "no", "true", "false") else "mathvista"
+            is_text = not re.fullmatch(PLAIN_NUMBER, gold) and not gold.startswith("[")
+            benchmark, row = "mathvista", {**row, "answer_type": "text" if is_text else None}
         return float(_scored(benchmark, row, "robust", {})["score"])
 
 

@@ -6,15 +6,16 @@ import sys
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
+from unicodedata import normalize
 
 from regionmetrics.errors import InputError, brief, unknown
 from regionmetrics.io.joining import DerivedIds, join
-from regionmetrics.io.layouts import FORMATS
-from regionmetrics.io.layouts.common import HARNESSES, Claimed, Format, Read, Record, Source, Total
+from regionmetrics.io.layouts import format_of
+from regionmetrics.io.layouts.common import Claimed, Read, Record, Source, Total
 from regionmetrics.io.records import Records
 from regionmetrics.io.sheets import column_name
-from regionmetrics.parsing.choices import as_options
 from regionmetrics.parsing.literals import structured
+from regionmetrics.parsing.options import as_options
 from regionmetrics.scorers.base import Scorer
 from regionmetrics.scorers.rows import NOTHING, Absent, Row, as_id, as_number, as_text, is_blank
 
@@ -38,7 +39,7 @@ class _Reader:
     """Recognises each record's layout by its columns, and makes rows of it."""
 
     def __init__(self, scorer: Scorer, columns: Any) -> None:
-        self.scorer, self.form = scorer, FORMATS.get(scorer.name, Format(HARNESSES))
+        self.scorer, self.form = scorer, format_of(scorer.name)
         self.mapping = _column_mapping(columns, [*PLAIN, *scorer.details])
         self.details, self.sees_pictures = scorer.details, "images" in scorer.takes
         self.unseen = set(self.mapping.values())
@@ -47,7 +48,7 @@ class _Reader:
         self.cells: dict[str, Callable[[Any], Any]] = {
             "id": as_id,
             "reference": scorer.read_reference,
-            "group": lambda cell: sys.intern(as_id(cell)),
+            "group": lambda cell: sys.intern(normalize("NFC", as_id(cell))),
             "width": partial(_side, name="width"),
             "height": partial(_side, name="height"),
             "question": as_text,
@@ -144,7 +145,7 @@ class _Reader:
             details["picture"] = plain["image"]
         row.details = details or NOTHING
         if not row.id and (row.reference is not None or not self.scorer.needs_reference):
-            identity = plain["identity"] if "identity" in plain else [row.group, row.question, row.image, row.options]
+            identity = plain.get("identity", [row.group, row.question, row.image, row.options])
             row.id, row.derived_id = derive([identity, row.reference]), True
         return row
 
@@ -166,7 +167,7 @@ def _is_picture(cell: Any) -> bool:
 
 
 def _named(record: Any) -> str:
-    return f" (id {brief(record['id'])})" if isinstance(record, Mapping) and "id" in record else ""
+    return f" (id {brief(record['id'])})" if isinstance(record, Mapping) and record.get("id") is not None else ""
 
 
 def _tidied(record: Mapping[Any, Any], names: list[str]) -> Record:

@@ -20,11 +20,11 @@ _NUMBERS = re.compile(_NUMBER, re.ASCII)
 _KEY = r"""\b(?:{})["']?\s*[:=]\s*["']?{}["']?[\s,]*["']?"""
 _CORNER_KEYS = ("x_?1|x_?min|left", "y_?1|y_?min|top", "x_?2|x_?max|right", "y_?2|y_?max|bottom")
 _PIECE = re.compile(
-    r"(?P<tokens>(?:<(?:loc_?)?\d{1,4}> ?)+)"
+    r"(?P<tokens>(?:<(?:loc_?)?\d{1,4}> ?){1,400})"
     r"|(?P<points><points? )"
     r"|(?P<keyed>" + "".join(_KEY.format(key, f"({_NUMBER})") for key in _CORNER_KEYS) + ")"
     r"""|(?:(?P<open>[\[({<>;（【])\s*["']?|(?<![\w.]))"""
-    rf"""(?P<run>{_NUMBER}(?:(?:["']?\s*[,，]\s*["']?|\s+){_NUMBER})*)"""
+    rf"""(?P<run>{_NUMBER}(?:(?:["']?\s*[,，]\s*["']?|\s+){_NUMBER}){{0,63}})"""
     r"""(?=["']?\s*(?:,\s*)?(?:(?P<close>[\])}<>;）】])|(?P<end>\Z))|)""",
     re.ASCII,
 )
@@ -103,7 +103,7 @@ def scan(text: str) -> Iterator[Box | str]:
                 bare.append(_box(numbers))
             continue
         if closer is None:
-            yield "none" if piece["end"] is None else "cut_off"
+            yield "cut_off" if piece["end"] is not None else "wrong_count" if len(numbers) > 4 else "none"
             continue
         list_end = piece.end()
         if len(numbers) == 2 and corner and _BETWEEN_CORNERS.fullmatch(text, corner_end, piece.start()):

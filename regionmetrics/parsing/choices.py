@@ -8,14 +8,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from string import ascii_uppercase as LETTERS
 
-from regionmetrics.errors import InputError, brief
-from regionmetrics.limits import MAX_OPTIONS
 from regionmetrics.parsing.answers import WINDOW, extract_yes_no, final_text, plain, sentences, stated_answers
 from regionmetrics.parsing.numbers import UNABLE, numbers_in, read_numbers
+from regionmetrics.parsing.options import as_options
 from regionmetrics.parsing.sections import boxed_values
 
-_LABEL = re.compile(r"\s{0,9}(?:\(([A-Z])\)|([A-Z])[.):])\s*")
-_OPTION_LINE = re.compile(r"^ {0,9}(?:\(([A-Z])\)|([A-Z])[.):])(.*)$", re.MULTILINE)
 _LEADING = re.compile(
     r"[\s\"'*:#>-]{0,9}(?:(?i:option|choice) |选项 ?)?"
     r"(?:[(\[（{]([A-Za-z])[)\]）}]|([A-Z])(?:[.):：、](?!\w\.)|\Z| - |\n|(?= \())|([a-z])[.)]?\Z)"
@@ -44,33 +41,6 @@ _QUANTITY = re.compile(
 _FILLER = frozenset({"a", "an", "the", "is", "are", "of", "and", "it", "s", "in", "on", "to", "with"})
 _NEGATION = frozenset({"not", "no", "neither", "cannot", "t", "none"})
 _SPELLINGS = {"grey": "gray", "colour": "color", "colours": "colors"}
-
-
-def as_options(options: Iterable[object] | Mapping[str, object]) -> tuple[str, ...]:
-    """Return the options' texts, without labels such as `A.` or `(A)` if they all have theirs."""
-    if isinstance(options, Mapping):
-        if sorted(str(key).upper() for key in options) != list(LETTERS[: len(options)]):
-            raise InputError(f"The keys of options are the letters from A on, not {brief(list(options))}.")
-        options = [options[key] for key in sorted(options, key=str.upper)]
-    if isinstance(options, str) or not isinstance(options, Iterable):
-        raise InputError(f"Options are a list of texts, not {brief(options)}.")
-    texts = [str(option) for option in options]
-    if len(texts) > MAX_OPTIONS:
-        raise InputError(f"There are {len(texts)} options, but only {MAX_OPTIONS} letters.")
-    labels = [_LABEL.match(text) for text in texts]
-    if all(label and (label[1] or label[2]) == letter for label, letter in zip(labels, LETTERS, strict=False)):
-        return tuple(text[label.end() :] for text, label in zip(texts, labels, strict=True) if label)
-    return tuple(texts)
-
-
-def options_in(question: str) -> tuple[str, ...]:
-    """Return the last list of options that a question has on lines of their own."""
-    found: list[str] = []
-    for line in _OPTION_LINE.finditer(question):
-        position = LETTERS.index(line[1] or line[2])
-        if position in (0, len(found)):
-            found[position:] = [line[3].strip()]
-    return tuple(found) if len(found) > 1 else ()
 
 
 def extract_choice(text: str, options: Iterable[object] | Mapping[str, object] | None = None) -> str | None:
@@ -151,7 +121,7 @@ class _Reader:
             if self._equal(rest):
                 return label if label in self._equal(rest) else self._equal(rest)[0]
             marked |= {label, *self._letters(_OR_LETTER, rest)}
-            if not _words(_LONE.sub("", rest).replace("and", "")):
+            if len(self._named(rest)) > 1 or not _words(_LONE.sub("", rest).replace("and", "")):
                 marked |= self._letters(_LONE, rest)
         if not marked and (equal := self._equal(part)):
             return equal[0]

@@ -10,7 +10,7 @@ from regionmetrics.limits import MAX_NESTING
 
 _TOKEN = re.compile(
     r"""(?P<text>b?(?:'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"))"""
-    r"|(?P<number>[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)(?![\w.])"
+    r"|(?P<number>[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)(?![\w.])"
     r"|(?P<word>true|false|null|none)\b"
     r"|(?P<wrapper>(?:np\.\w{1,12}|array|tensor)\()"
     r"|(?P<open>[\[({])|(?P<close>[\])}])|(?:dtype=\w{1,20}|[\s,:])+|(?P<other>.)",

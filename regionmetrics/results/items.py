@@ -100,7 +100,7 @@ class Items(Sequence[Item]):
     def from_dict(cls, saved: Mapping[str, Mapping[str, list[Any]]]) -> Items:
         """Rebuild items from their JSON form."""
         items = cls(
-            dict(saved["fields"]),
+            {**saved["fields"], "tags": list(map(tuple, saved["fields"]["tags"]))},
             {name: np.array(column, np.float64) for name, column in saved["stats"].items()},
             {name: np.array(column, np.int64) for name, column in saved["tallies"].items()},
         )

@@ -20,7 +20,7 @@ from regionmetrics.results.metrics import Metric
 
 Interval = tuple[float, float]
 
-DRAWS = 2_000
+DRAWS = 1_000
 _MAX_UNITS = 1_024  # more clusters are pooled at random into this many, which keeps the cost linear
 _SEED = 0
 

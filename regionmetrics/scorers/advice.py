@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from unicodedata import normalize
 
 from regionmetrics.judging.panel import origin_warnings
 from regionmetrics.results import figures
@@ -39,7 +40,15 @@ def general(result: Result, sizes: Sequence[int]) -> list[str]:
             "reason in --json, and check the prompt's format, the token limit and the protocol."
         )
     warnings += [f"{counts[name]} of {n} {text}" for name, text in _COUNTS.items() if counts.get(name)]
-    return warnings + origin_warnings(result._origin)
+    return warnings + _lookalike_groups(result) + origin_warnings(result._origin)
+
+
+def _lookalike_groups(result: Result) -> list[str]:
+    seen: dict[str, str] = {}
+    for name in sorted(filter(None, set(result.items.fields["group"]))):
+        if (other := seen.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)) != name:
+            return [f"The groups {other!r} and {name!r} are scored apart. If they are one, spell them alike."]
+    return []
 
 
 def repeated_items(result: Result) -> list[str]:

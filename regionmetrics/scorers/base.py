@@ -208,7 +208,7 @@ class Scorer(BaseModel):
             "reason": reasons,
             "image": [row.image for row in rows],
             "cluster": list(map(self.cluster, rows)),
-            "tags": each(rows, self.tags),
+            "tags": each(rows, lambda row: tuple(self.tags(row))),
         }
         return Items(fields | measured.fields, stats, tallies)
 

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from string import ascii_uppercase as LETTERS
 
 from regionmetrics.errors import InputError, brief
-from regionmetrics.parsing.choices import options_in, read_choices
+from regionmetrics.parsing.choices import read_choices
+from regionmetrics.parsing.options import options_in
 from regionmetrics.results.result import Result
 from regionmetrics.scorers.base import EMPTY, Verdict
 from regionmetrics.scorers.rows import Row

@@ -61,4 +61,5 @@ def _fit_scales(boxes: Floats, truth: Floats, groups: list[str | None]) -> Float
     _, codes, sizes = np.unique([group or "" for group in groups], return_inverse=True, return_counts=True)
     for code in np.flatnonzero(sizes >= _MIN_ITEMS):
         scales[codes == code] = np.median(ratios[codes == code], axis=0)
-    return np.multiply(boxes, np.tile(scales, 2), dtype=np.float64)
+    scaled: Floats = boxes * np.tile(scales, 2)
+    return scaled

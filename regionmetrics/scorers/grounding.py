@@ -20,7 +20,7 @@ from regionmetrics.parsing.chats import is_chat
 from regionmetrics.results.result import Result
 from regionmetrics.scorers import frame_fit
 from regionmetrics.scorers.base import Measured, Scorer, Tools
-from regionmetrics.scorers.rows import Row, as_box
+from regionmetrics.scorers.rows import Row, as_box, is_nested
 
 _RELEASED: dict[str, Callable[[str], Box | None]] = {
     "univg": released_boxes.univg,
@@ -90,9 +90,9 @@ class GroundingScorer(Scorer):
         if isinstance(value, str):
             return value
         value = value.tolist() if hasattr(value, "tolist") else value
-        if not isinstance(value, (list, tuple)) or is_chat(value) or (value and isinstance(value[0], str)):
+        if not isinstance(value, (list, tuple)) or is_chat(value) or (len(value) == 1 and isinstance(value[0], str)):
             return super().read_prediction(row)
-        if value and hasattr(value[0], "__len__"):
+        if value and is_nested(value):
             value = value[0 if self.box == "first" else -1]
         return None if all(number is None or number != number for number in value) else as_box(value)
 

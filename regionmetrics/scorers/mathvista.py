@@ -19,6 +19,8 @@ from regionmetrics.scorers.base import EMPTY, UNDECIDED, JudgedScorer, Measured,
 from regionmetrics.scorers.choice import gold_letter, robust_choice
 from regionmetrics.scorers.rows import Row, as_list, as_number, as_text, each
 
+PLAIN_NUMBER = r"-?[0-9]{1,15}(\.[0-9]{1,15})?"
+
 _BREAKDOWNS = ("question_type", "answer_type", "language", "source", "category", "context", "grade")
 _COLUMNS = {
     "figure question answering": "FQA",
@@ -139,15 +141,16 @@ def _kind(row: Row) -> str:
         if not row.options:
             raise InputError("A multiple-choice item needs its `options`.")
         return "choice"
-    is_number = re.fullmatch(r"-?\d{1,15}(\.\d{1,15})?", row.reference.strip())
-    shown = (
-        ("float" if is_number[1] else "integer") if is_number else "list" if row.reference.startswith("[") else "text"
-    )
+    is_number = re.fullmatch(PLAIN_NUMBER, row.reference.strip())
+    shown = ("float" if is_number[1] else "integer") if is_number else "list" if row.reference[0] == "[" else "float"
     kind = row.text("answer_type") or shown
     if kind not in ("integer", "float", "list", "text"):
         raise unknown("answer_type", kind, ["integer", "float", "list", "text"])
     if kind in ("integer", "float") and not is_number:
-        raise InputError(f"The reference {brief(row.reference)} is not a number.")
+        raise InputError(
+            f"The reference {brief(row.reference)} is not a plain number such as 1234.5. If it is an option, give the "
+            "`options`; if it is text, set `answer_type` to text."
+        )
     return kind
 
 

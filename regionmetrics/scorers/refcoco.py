@@ -17,7 +17,7 @@ from regionmetrics.results.metrics import Report, mean
 from regionmetrics.scorers.base import Measured, Tools
 from regionmetrics.scorers.grounding import GroundingScorer
 from regionmetrics.scorers.reasonseg import ReasonSeg, mask_size, true_masks
-from regionmetrics.scorers.rows import Row, as_box, each
+from regionmetrics.scorers.rows import Row, as_box, each, is_nested
 
 _STEPS = tuple(percent / 100 for percent in range(50, 100, 5))
 
@@ -50,7 +50,7 @@ class RefCoco(GroundingScorer):
     @classmethod
     def read_reference(cls, value: Any) -> Any:
         value = structured(value)
-        if not isinstance(value, (list, tuple)) or len(value) > 5 or (value and hasattr(value[0], "__len__")):
+        if not isinstance(value, (list, tuple)) or len(value) > 5 or (value and is_nested(value)):
             return ReasonSeg.read_reference(value)
         box = as_box(value)
         if box[2] < box[0] or box[3] < box[1]:

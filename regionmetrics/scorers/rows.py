@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from numbers import Real
@@ -128,6 +128,11 @@ def as_number(value: Any, name: str) -> float | None:
     if not abs(number) <= MAX_COORDINATE:
         raise InputError(f"`{name}` must be a number, not {brief(value)}.")
     return number
+
+
+def is_nested(values: Sequence[Any]) -> bool:
+    """Whether a list that is not empty holds lists rather than numbers."""
+    return hasattr(values[0], "__len__") and not isinstance(values[0], str)
 
 
 def as_box(value: Any) -> list[float]:

@@ -15,7 +15,7 @@ from regionmetrics.parsing.literals import structured
 from regionmetrics.results.metrics import Report, mean
 from regionmetrics.results.result import Result
 from regionmetrics.scorers.base import Measured, Scorer, Tools
-from regionmetrics.scorers.rows import Row, as_box, as_list, as_number, each
+from regionmetrics.scorers.rows import Row, as_box, as_list, as_number, each, is_nested
 
 _OVERLAPS = ("best_iou", "last_iou", "mean_iou", "coverage")
 _MAX_TARGETS = 100
@@ -34,7 +34,7 @@ class ZoomIou(Scorer):
     @classmethod
     def read_reference(cls, value: Any) -> Any:
         boxes = as_list(value, "reference")
-        targets = [as_box(box) for box in (boxes if not boxes or hasattr(boxes[0], "__len__") else [boxes])]
+        targets = [as_box(box) for box in (boxes if not boxes or is_nested(boxes) else [boxes])]
         if len(targets) > _MAX_TARGETS or any(x2 <= x1 or y2 <= y1 for x1, y1, x2, y2 in targets):
             raise InputError(f"Targets are up to {_MAX_TARGETS} boxes x1, y1, x2, y2, each with an area.")
         return targets or None

@@ -1,6 +1,14 @@
 """The layouts of each benchmark's own files. Every benchmark also reads plain rows, which need no entry here."""
 
-from regionmetrics.io.layouts import answers, grounding, regions
-from regionmetrics.io.layouts.common import Format
+from importlib import import_module
 
-FORMATS: dict[str, Format] = {**grounding.FORMATS, **regions.FORMATS, **answers.FORMATS}
+from regionmetrics.io.layouts.common import HARNESSES, Format
+
+
+def format_of(benchmark: str) -> Format:
+    """Return how to read a benchmark's files, importing no more families of layouts than it takes."""
+    for family in ("grounding", "regions", "reviews", "answers"):
+        formats: dict[str, Format] = import_module(f"{__name__}.{family}").FORMATS
+        if benchmark in formats:
+            return formats[benchmark]
+    return Format(HARNESSES)

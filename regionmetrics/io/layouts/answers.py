@@ -23,8 +23,8 @@ from regionmetrics.io.layouts.common import (
     vlmevalkit_row,
 )
 from regionmetrics.parsing.chats import is_chat, turns
-from regionmetrics.parsing.choices import options_in
 from regionmetrics.parsing.literals import structured
+from regionmetrics.parsing.options import options_in
 from regionmetrics.scorers.pope import SPLITS
 from regionmetrics.scorers.rows import Row, as_id, as_number, as_text, is_blank
 
@@ -133,7 +133,7 @@ def _pair_pope(predictions: list[Row], references: list[Row]) -> tuple[list[Row]
         row.id = f"{row.group}/{row.id}" if f"{row.group}/{row.id}" in known else row.id
         if row.id in known:
             _check_question(row, known[row.id])
-        elif row.id and not row.group and len(splits) > 1:
+        elif not row.group and any(f"{split}/{row.id}" in known for split in splits):
             raise row.error(
                 "POPE's ids restart in each split. Name the split in the file's name or a `group` column, or add "
                 "LLaVA's question file to the references."

@@ -7,7 +7,6 @@ from typing import Any
 
 from regionmetrics.errors import InputError
 from regionmetrics.io.joining import gather
-from regionmetrics.io.layouts import reviews
 from regionmetrics.io.layouts.common import HARNESSES, Format, Layout, Record, Source, renamed, stored
 from regionmetrics.judging.videorefer import DIMENSIONS
 from regionmetrics.scorers.gar_bench_cap import TRIPLE
@@ -122,5 +121,4 @@ FORMATS = {
     "paco": _LABELS,
     "videorefer-d": Format((Layout("video caption", _videorefer_d), Layout("video answer", _videorefer_d), *HARNESSES)),
     "videorefer-q": Format((Layout("answer type", _videorefer_q), *HARNESSES)),
-    **reviews.FORMATS,
 }

@@ -1,0 +1,115 @@
+"""Check that every parser takes linear time on runs of brackets, digits, spaces and unclosed tags.
+
+Usage: python benchmarks/linearity.py
+
+Prints each parser's worst growth from 20,000 to 200,000 characters. Linear is 10 and quadratic 100; the exit status
+is 1 above 30.
+"""
+
+from __future__ import annotations
+
+import sys
+import timeit
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from itertools import product
+from typing import Any
+
+import regionmetrics as rm
+from regionmetrics import judging
+from regionmetrics.parsing import chats, expressions, literals, options, released_answers, released_boxes
+
+OPTIONS = ["red", "blue", "1", "2"]
+RUNS = [
+    *"[ ( { < ] } 1 . , ; - * $ \\ ' A".split(),
+    *(
+        " ",
+        "\n",
+        "1 ",
+        "1,",
+        "1.",
+        "[1",
+        "[1,",
+        "(1,2),",
+        " [",
+        "[1,2,3,4]",
+        "[ ",
+        "A. ",
+        "(A)",
+        "no ",
+        "a",
+        "x1=",
+        "_2d",
+    ),
+    *(
+        "<think>",
+        "</think>",
+        "<answer>",
+        "<answer>{",
+        "<box>",
+        "<loc_1>",
+        "<tool_call>",
+        "\\boxed{",
+        "\\boxed{1}",
+        "\\text{",
+    ),
+    *("answer is ", "answer ", "1. Subject Correspondence: ", "Assistant 1", "\\frac{1", "or "),
+]
+STARTS = ("", "[1", "<answer>{", "The answer is ", "1. ", "x1=1")
+PARSERS: dict[str, Callable[[str], Any]] = {
+    **{
+        name: getattr(rm, name)
+        for name in ("parse_boxes", "read_box", "extract_answer", "extract_yes_no", "extract_number")
+    },
+    **{
+        name: getattr(released_boxes, name)
+        for name in ("migician", "univg", "vlm_r1", "lmms_eval", "internvl", "vlmevalkit")
+    },
+    **{
+        name: getattr(released_answers, name)
+        for name in ("pope_official", "vlmevalkit_yes_no", "videorefer_choice", "deepeyes_unbox")
+    },
+    **{name: getattr(judging, name) for name in ("parse_match_reply", "parse_review", "parse_videorefer_reply")},
+    "extract_choice": partial(rm.extract_choice, options=OPTIONS),
+    "vlmevalkit_choice": partial(released_answers.vlmevalkit_choice, options=OPTIONS),
+    "mathvista_choice": partial(released_answers.mathvista_choice, options=OPTIONS),
+    "parse_dlc_reply": partial(judging.parse_dlc_reply, choices=OPTIONS),
+    "parse_review, robust": partial(judging.parse_review, reading="robust"),
+    "parse_videorefer_reply, robust": partial(judging.parse_videorefer_reply, robust=True),
+    "ferret_request": partial(judging.ferret_request, reference="", question="", context="", category="ground_conv"),
+    "zoom_calls": chats.zoom_calls,
+    "bare_expression": expressions.bare_expression,
+    "parse_literal": literals.parse_literal,
+    "options_in": options.options_in,
+}
+
+
+def seconds(parser: Callable[[str], Any], text: str, rounds: int) -> float:
+    def once() -> None:
+        with suppress(rm.InputError):  # only the reader of cells refuses text
+            parser(text)
+
+    return min(timeit.repeat(once, number=1, repeat=rounds))
+
+
+def growth(parser: Callable[[str], Any], start: str, run: str, rounds: int) -> tuple[float, float]:
+    """Return the ratio of the two times, and the longer. Times too short to measure count as linear."""
+    short, long = (seconds(parser, start + run * (size // len(run)) + "x", rounds) for size in (20_000, 200_000))
+    return long / max(short, 1e-4), long
+
+
+def main() -> int:
+    print("| parser | worst growth | on | longest time |\n| --- | --- | --- | --- |")
+    worst = 0.0
+    for name, parser in PARSERS.items():
+        first = {text: growth(parser, *text, rounds=1) for text in product(STARTS, RUNS)}
+        suspects = sorted(first, key=first.__getitem__)[-5:]
+        ratio, text = max((growth(parser, *text, rounds=5)[0], text) for text in suspects)
+        print(f"| {name} | {ratio:.0f} | {text!r} | {max(long for _, long in first.values()):.2f} s |", flush=True)
+        worst = max(worst, ratio)
+    return int(worst > 30)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,129 @@
+"""Synthetic runs of every benchmark, with scores worked out by hand, and a judge that follows a script."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+
+OPTIONS = ["red", "blue", "green"]
+QUESTIONS = [
+    {"question": "Is it red?", "choices": [["It is not.", -1], ["It is.", 1]], "type": "positive"},
+    {"question": "Any wings?", "choices": [["Some.", -1], ["None at all.", 0.5]], "type": "negative"},
+]
+
+
+def zoom(*box):
+    return '<tool_call>{"name": "image_zoom_in_tool", "arguments": {"bbox_2d": %s}}' % list(box)  # noqa: UP031
+
+
+def rle(*counts):
+    return {"size": [2, 5], "counts": list(counts)}
+
+
+def encoder(texts):
+    return np.array([[1.0 + ("cat" in text), len(text) % 3] for text in texts])
+
+
+def judge(request):
+    """Approve of whatever holds the word GOOD, in each benchmark's own form of reply."""
+    text, good = request.text, "GOOD" in request.text
+    if "Assistant 2" in text:
+        return "8 8\nEqual." if good else "8 4\nWorse."
+    if "##Correct" in text:
+        names = ["Subject Correspondence", "Appearance Description", "Temporal Description", "Hallucination Detection"]
+        return "\n".join(f"{i}. {name}: {5 if good else 1}" for i, name in enumerate(names, 1))
+    if "Caption:" in text:
+        return "A" if "A. Yes" in text or not good else "B"
+    if re.search("Extracted [aA]nswer: ?$", text):
+        return "7" if good else "8"
+    if "student" in text:
+        return "1" if "answer: 7" in text else "0"
+    if "Yes, No, or Unknown" in text:
+        return "Yes" if good else "No"
+    if "Which option" in text:
+        return "B" if good else "A"
+    return str(good) if "True" in text else str(int(good))
+
+
+def _run(good, bad, reference, groups=("x", "y"), **columns):
+    """Three good answers and a bad one. The second group has one of each."""
+    return [
+        {"id": f"i{n}", "prediction": text, "reference": reference, "group": groups[n // 2], **columns}
+        for n, text in enumerate([good, good, good, bad])
+    ]
+
+
+def _judged(reference, **columns):
+    return [
+        {**row, "prediction": f"{row['prediction']} {row['id']}"} for row in _run("GOOD", "poor", reference, **columns)
+    ]
+
+
+_SIZE = {"width": 100, "height": 100}
+_CHOICE = _run("B", "A", "B", options=OPTIONS)
+_LABELS = _run("cat", "big dog", "cat")
+
+# benchmark: rows, options, headline
+SAMPLES = {
+    "mig-bench": (_run("(100,100),(500,500)", "(600,600),(900,900)", [0.1, 0.1, 0.5, 0.5], **_SIZE), {}, 75),
+    "refcoco": (_run("[10, 10, 50, 50]", "[60, 60, 90, 90]", [10, 10, 50, 50], **_SIZE), {"frame": "pixels"}, 75),
+    "reasonseg": (_run(rle(0, 4, 6), rle(0, 1, 9), rle(0, 4, 6)), {}, 81.25),
+    "zoom-iou": (_run(zoom(0, 0, 80, 80), zoom(0, 0, 40, 40), [[0, 0, 80, 80]]), {}, 81.25),
+    "gar-bench-vqa": (_CHOICE, {}, 75),
+    "gar-bench-cap": (_judged("The cup is on the table."), {"judge": judge}, 75),
+    # A good caption has (1 + 0.5) / 2 and the poor one -1.
+    "dlc-bench": (_judged(QUESTIONS, class_name="cup"), {"judge": judge, "protocol": "gar"}, 31.25),
+    "ferret-bench": (
+        _judged("A cup.", groups=("refer_desc", "ground_conv"), question="What?", context="Cup"),
+        {"judge": judge},
+        87.5,
+    ),
+    "mdvp-bench": (_judged("A cup.", groups=("natural_box", "web_box"), question="What?"), {"judge": judge}, 87.5),
+    "lvis": (_LABELS, {"encoder": encoder}, 75),
+    "paco": (_LABELS, {"encoder": encoder}, 75),
+    "videorefer-d": (_judged("A cup."), {"judge": judge}, 4),
+    "videorefer-q": (_CHOICE, {}, 75),
+    "vstar": (_judged("B", options=OPTIONS), {"judge": judge}, 75),
+    "hr-bench": (_judged("B", options=OPTIONS), {"judge": judge, "protocol": "vlmevalkit"}, 75),
+    # Three true positives and a false negative: F1 is 6 / 7.
+    "pope": (_judged("yes"), {"judge": judge, "protocol": "vlmevalkit"}, 600 / 7),
+    "mathvista": (_judged("7"), {"judge": judge}, 75),
+    "mathverse": (_judged("7"), {"judge": judge}, 75),
+}
+
+
+def needs(module):
+    return pytest.importorskip(module, reason=f"needs {module}; see the extras in pyproject.toml")
+
+
+def write_lines(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def write_json(path, value):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(value, indent=1), encoding="utf-8")
+    return path
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line]
+
+
+def batch_line(key, text, model="a-judge"):
+    body = {"model": model, "choices": [{"message": {"role": "assistant", "content": text}}]}
+    return {"id": "b", "custom_id": key, "response": {"status_code": 200, "body": body}, "error": None}
+
+
+def answers(texts, reference, **columns):
+    """Plain rows with one reference, or one for each text."""
+    references = reference if isinstance(reference, tuple) else [reference] * len(texts)
+    pairs = enumerate(zip(texts, references, strict=True))
+    return [{"id": n, "prediction": text, "reference": gold, **columns} for n, (text, gold) in pairs]
+
+
+def column(result, name):
+    return [item[name] for item in result.items]

@@ -1,0 +1,188 @@
+import pytest
+from samples import OPTIONS, needs
+
+import regionmetrics as rm
+from regionmetrics.parsing import released_answers as released
+from regionmetrics.parsing.expressions import bare_expression, same_expression
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("beagle", "beagle"),
+        ("<think>pug?</think> beagle<|im_end|>", "beagle"),
+        ("<answer>pug</answer> No: <answer> beagle </answer>", "beagle"),
+        (r"\boxed{1} is wrong, so \boxed{\frac{1}{\sqrt{2}}}", r"\frac{1}{\sqrt{2}}"),
+        (r"\boxed{\boxed{\text{beagle}}}", "beagle"),
+        ("It has long ears. The answer is beagle. Anything else?", "beagle"),
+        ("所以答案是：比格犬。", "比格犬"),
+        ("<answer></answer>", None),
+        ("<think>It must be a beagle", None),
+        ("  ", None),
+    ],
+)
+def test_final_answer(text, answer):
+    assert rm.extract_answer(text) == answer
+
+
+@pytest.mark.parametrize(
+    ("text", "letter"),
+    [
+        *(
+            (text, "C")
+            for text in ("C", "c", "(C)", "C.", "**C**", "C) green", "Green.", "Option C", "故选C。", "答案：C")
+        ),
+        ("Answer: **C**", "C"),
+        ("(B) looks wrong. Final answer: C.", "C"),
+        ("Based on the image, C", "C"),
+        ("A green car is visible.", "C"),
+        ("A. green", "C"),
+        ("It is not red, it is green.", "C"),
+        ("C, because it is not blue.", "C"),
+        ("I think it is C, not A.", "C"),
+        ("<think>A or B?</think><answer>C</answer>", "C"),
+        (r"So \boxed{\text{C}}", "C"),
+        ("A. red\nB. blue\nC. green\nThe answer is C.", "C"),
+        ("C. green\nThe red one is a truck.", "C"),
+        ("A is correct.", "A"),
+        *(
+            (text, None)
+            for text in ("", "D", "A or B", "A, B, C", "A B C", "A/B", "(A) or (B)", "red or blue", "It is not red.")
+        ),
+        ("The answer is A or B.", None),
+        ("The answer is (A) red or (B) blue.", None),
+        ("A. red B. blue C. green", None),
+        ("A. red\nB. blue\nC. green\nHope this helps!", None),
+        ("Answer:\nA. red\nB. blue\nC. green", None),
+        ("red\nblue\ngreen", None),
+        (r"\boxed{A} \boxed{B} \boxed{C}", None),
+        ("I cannot tell whether it is red.", None),
+        ("A car is visible.", None),
+        ("It was covered.", None),
+    ],
+)
+def test_choice(text, letter):
+    assert rm.extract_choice(text, OPTIONS) == letter
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "letter"),
+    [
+        ("D. A wooden chair", ["A sofa", "A bed", "A lamp", "A wooden chair"], "D"),
+        ("D. A wooden chair", None, "D"),
+        ("It is dark red.", ["A. red", "B. dark red"], "B"),
+        ("The cup in the picture looks grey.", ["The cup is gray.", "The cup is white."], "A"),
+        ("So x = 4 + 8 + 4 = 16.0", ["4", "8", "16°"], "C"),
+        ("No, it is larger than the other.", {"A": "Yes", "B": "No"}, "B"),
+        ("-2", ["2", "-2"], "B"),
+    ],
+)
+def test_choice_among_other_options(text, options, letter):
+    assert rm.extract_choice(text, options) == letter
+
+
+@pytest.mark.parametrize(
+    ("said", "texts"),
+    [
+        (True, ["Yes", "yes.", "**Yes**, there is no doubt.", "There is a cat.", "<think>no?</think>Yes", "是的"]),
+        (False, ["No", "No, there is not.", "There is no cat.", "I don't see a cat.", "Answer: no", "没有"]),
+        (
+            None,
+            ["Maybe.", "I am not sure.", "", "Yes or no", "yes/no", "Yes. No.", "No idea.", "Maybe yes", "Eyes, nose"],
+        ),
+    ],
+)
+def test_yes_no(said, texts):
+    assert {text: rm.extract_yes_no(text) for text in texts} == dict.fromkeys(texts, said)
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        ("-3.5", -3.5),
+        ("The area is 12 cm^2.", 12),
+        ("3 + 4 = 7", 7),
+        ("In 2019 the count was 1,200.", 1200),
+        ("There are two bars with more than 60 units.", 2),
+        ("There are no cubes left.", 0),
+        ("The answer is 3/4.", 0.75),
+        (r"\boxed{1.5 \times 10^{3}}", 1500),
+        ("It is 0.5 or 50%.", 0.5),
+        ("答案是42。", 42),
+        *(
+            (text, None)
+            for text in (
+                "",
+                "1, 2, 3, 4",
+                "1\n2\n3",
+                "3 or 4",
+                r"\boxed{2\sqrt{3}}",
+                "I cannot read these 2 bars.",
+                "1/0",
+            )
+        ),
+    ],
+)
+def test_number(text, number):
+    assert rm.extract_number(text) == number
+
+
+def test_accuracy():
+    assert rm.accuracy(["Dog ", "cat or dog or fox", None, ""], ["dog", "dog", "none", "dog"]) == 0.25
+    with pytest.raises(rm.InputError, match="1 predictions for 2"):
+        rm.accuracy(["a"], ["a", "b"])
+
+
+def test_released_rules():
+    assert list(map(released.pope_official, ["Maybe.", "I am not sure.", "", "Yes. No.", "NO", "No, sir"])) == [
+        1,
+        0,
+        1,
+        1,
+        1,
+        0,
+    ]
+    assert list(map(released.vlmevalkit_yes_no, ["Yes!", "There is no cat.", "yes/no", "not"])) == [
+        True,
+        False,
+        None,
+        None,
+    ]
+    assert list(map(released.videorefer_choice, ["Answer: B", "B) or (C)", "x B)", ".c", ""])) == [
+        "A",
+        "C",
+        "B",
+        "C",
+        None,
+    ]
+    texts = [
+        "(B).",
+        "A or B",
+        "blue",
+        "B is what I would have to pick",
+        "The answer is B, as A fails",
+        "Cannot determine the answer",
+    ]
+    assert [released.vlmevalkit_choice(text, OPTIONS) for text in texts] == ["B", None, "B", None, "B", "Z"]
+    assert [released.mathvista_choice(text, OPTIONS) for text in ["B", "so (c)", "bleu", ""]] == [
+        "blue",
+        "green",
+        "blue",
+        "red",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("answer", "gold", "same"),
+    [
+        (r"4.5\sqrt{3}", r"\frac{9\sqrt{3}}{2}", True),
+        ("9π cm²", r"Area $=9 \pi \mathrm{cm}^{2}$", True),
+        (r"\frac{1}{3}", r"$\frac{9}{10}$", False),
+        ("9^{9^{9^{9}}}", "1", None),
+        ("99999999!", "1", None),
+        ("__import__('os')", "1", None),
+    ],
+)
+def test_expressions(answer, gold, same):
+    needs("math_verify")
+    assert same_expression(bare_expression(answer), bare_expression(gold)) is same

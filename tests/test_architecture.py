@@ -1,0 +1,73 @@
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent.parent / "regionmetrics"
+LAYERS = [
+    {"__main__", "__init__", "cli", "integrations"},
+    {"api", "verification", "job"},
+    {"io"},
+    {"scorers"},
+    {"results"},
+    {"judging"},
+    {"geometry", "parsing", "semantic"},
+    {"errors", "extras", "limits", "version"},
+]
+
+
+def modules():
+    for path in PACKAGE.rglob("*.py"):
+        yield (
+            path,
+            path.relative_to(PACKAGE).parts[0].removesuffix(".py"),
+            list(ast.walk(ast.parse(path.read_text("utf-8")))),
+        )
+
+
+def depth(name):
+    return next(index for index, layer in enumerate(LAYERS) if name in layer)
+
+
+def test_imports_point_down():
+    for path, layer, nodes in modules():
+        names = [
+            f"{node.module}.{alias.name}" for node in nodes if isinstance(node, ast.ImportFrom) for alias in node.names
+        ]
+        names += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+        upward = [
+            name for name in names if name.startswith("regionmetrics.") and depth(name.split(".")[1]) < depth(layer)
+        ]
+        assert not upward, path
+
+
+def test_nothing_below_io_opens_a_file_and_nothing_evaluates():
+    for path, layer, nodes in modules():
+        called = {
+            getattr(node.func, "id", getattr(node.func, "attr", None)) for node in nodes if isinstance(node, ast.Call)
+        }
+        assert not called & {"eval", "exec", "literal_eval"}, path
+        assert depth(layer) <= depth("io") or not called & {"open", "read_text", "read_bytes", "write_text"}, path
+
+
+def test_no_heavy_library_loads_with_the_public_names_or_a_score():
+    script = (
+        "import sys; from regionmetrics import *; from regionmetrics.integrations import rewards, lmms_eval, plots;"
+        "print(score('pope', [{'prediction': 'yes', 'reference': 'yes'}]).interval, *sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    heavy = {
+        "torch",
+        "pandas",
+        "polars",
+        "matplotlib",
+        "cv2",
+        "sympy",
+        "trl",
+        "verl",
+        "inspect_ai",
+        "lmms_eval",
+        "shapely",
+        "PIL",
+    }
+    assert "numpy" in loaded and not heavy & set(loaded)

@@ -1,0 +1,166 @@
+"""No text makes a parser raise, and no file or cell gives anything but a result or an InputError.
+
+HYPOTHESIS_PROFILE=fuzz runs these much longer.
+"""
+
+import json
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import OPTIONS, SAMPLES, answers, write_lines
+
+import regionmetrics as rm
+from regionmetrics import judging
+from regionmetrics.parsing import chats, released_answers, released_boxes
+from regionmetrics.parsing.expressions import bare_expression
+from regionmetrics.parsing.literals import parse_literal
+
+PIECES = [
+    *"[](){}<>,;.:-+/ \n'\"$*\\=^0159eABab",
+    "1e999",
+    "9" * 400,
+    "<think>",
+    "</think>",
+    "<answer>",
+    "</answer>",
+    "<box>",
+]
+PIECES += [
+    "<loc_1>",
+    "\\boxed{",
+    "\\frac{",
+    "answer is ",
+    " or ",
+    "there are ",
+    "yes",
+    "no",
+    "red",
+    "two",
+    "x1=",
+    "<tool_call>",
+    "²",
+    "ſ",
+    "İ",
+    "٣",
+]
+texts = st.text() | st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | texts,
+    lambda inner: (
+        st.lists(inner, max_size=5)
+        | st.dictionaries(
+            st.sampled_from(["size", "counts", "role", "content", "shapes", "label", "points", "A"]), inner, max_size=3
+        )
+    ),
+    max_leaves=8,
+)
+
+
+def read_every_way(text):
+    for read in (
+        rm.extract_answer,
+        rm.extract_yes_no,
+        rm.extract_number,
+        rm.extract_choice,
+        chats.zoom_calls,
+        bare_expression,
+    ):
+        read(text)
+    for name in ("migician", "univg", "vlm_r1", "lmms_eval", "internvl", "vlmevalkit"):
+        getattr(released_boxes, name)(text)
+    for name in ("pope_official", "vlmevalkit_yes_no", "videorefer_choice", "deepeyes_unbox"):
+        getattr(released_answers, name)(text)
+    for read in (released_answers.vlmevalkit_choice, released_answers.mathvista_choice, judging.parse_dlc_reply):
+        read(text, OPTIONS)
+    for robust in (False, True):
+        judging.parse_review(text, "robust" if robust else "official")
+        judging.parse_videorefer_reply(text, robust=robust)
+    judging.ferret_request(text, "", question="", context="", category="ground_conv")
+    assert rm.extract_choice(text, OPTIONS) in ("A", "B", "C", None)
+    assert rm.extract_choice(text, ["1", "2.5", text[:9]]) in ("A", "B", "C", None)
+    assert (abs(rm.parse_boxes(text)) <= 1e12).all()
+    box, reason = rm.read_box(text)
+    assert (box is None) != (reason is None)
+
+
+@given(texts)
+def test_no_text_makes_a_parser_raise(text):
+    read_every_way(text)
+
+
+@pytest.mark.parametrize("run", ["[", "1", " ", "1,", "<answer>{", "\\boxed{", "<think>"])
+def test_a_million_characters(run):
+    read_every_way("[1" + run * (1_000_000 // len(run)))
+
+
+@given(
+    st.recursive(
+        st.none() | st.booleans() | st.integers(-(9**9), 9**9) | st.floats(-1e9, 1e9) | st.text(),
+        lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+        max_leaves=9,
+    )
+)
+def test_literals_are_read_as_python_wrote_them(value):
+    assert parse_literal(repr([value])) == [value]
+
+
+@given(st.sampled_from(list(SAMPLES)), st.data())
+def test_any_cell_gives_a_result_or_an_input_error(name, data):
+    rows, options, _ = SAMPLES[name]
+    columns = [
+        *rows[0],
+        "width",
+        "options",
+        "image",
+        "question",
+        "skills",
+        "precision",
+        "verdict",
+        "response",
+        "judgement",
+        "mask_rles",
+    ]
+    row = {**rows[0], data.draw(st.sampled_from(columns)): data.draw(values)}
+    with suppress(rm.InputError):
+        result = rm.score(name, [row], **options)
+        assert rm.Result.from_json(result.to_json()) == result
+
+
+@given(
+    st.sampled_from(["refcoco", "pope", "dlc-bench", "mathvista"]),
+    st.binary(max_size=40)
+    | texts.map(lambda text: b"id,prediction,reference\n" + text.encode())
+    | values.map(lambda value: json.dumps(value).encode()),
+)
+def test_any_file_gives_a_result_or_an_input_error(tmp_path_factory, name, content):
+    path = tmp_path_factory.getbasetemp() / "fuzzed.json"
+    path.write_bytes(content)
+    with suppress(rm.InputError):
+        assert rm.score(name, path).n > 0
+
+
+HUGE = {"size": [11_000, 11_000], "counts": [0, 121_000_000]}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
+@pytest.mark.parametrize(
+    ("rows", "status"),
+    [
+        (answers([HUGE], [[0, 0, 9e4, 0, 9e4, 9e4]], width=11_000, height=11_000), 0),
+        (answers([{"size": [10**5, 10**5], "counts": [10**10]}], HUGE), 2),
+        (answers([HUGE], [[0, 0, 1e8, 0, 1e8, 1e8]]), 2),
+        (answers([{"size": [2, 2], "counts": "o" * 10**7}], HUGE), 2),
+    ],
+)
+def test_the_command_under_a_memory_cap(rows, status, tmp_path):
+    capped = "import resource, runpy; resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2); runpy.run_module('regionmetrics', run_name='__main__')"
+    run = subprocess.run(
+        [sys.executable, "-c", capped, "score", "reasonseg", write_lines(tmp_path / "a.jsonl", rows)],
+        capture_output=True,
+        text=True,
+    )
+    assert (run.returncode, run.stderr.count("\n")) == (status, status // 2)

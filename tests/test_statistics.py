@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+from samples import answers
+
+import regionmetrics as rm
+
+
+def run(hits, groups=None, images=None, **options):
+    rows = answers(["A" if hit else "B" for hit in hits], "A")
+    for name, values in (("group", groups), ("image", images)):
+        rows = rows if values is None else [{**row, name: str(value)} for row, value in zip(rows, values, strict=True)]
+    return rm.score("videorefer-q", rows, **options)
+
+
+def covers(interval, truth):
+    return interval[0] - 1e-9 <= truth <= interval[1] + 1e-9
+
+
+def test_an_accuracy_gets_jeffreys_interval():
+    # The 2.5% and 97.5% points of Beta(70.5, 30.5) and Beta(0.5, 20.5).
+    assert run([1] * 70 + [0] * 30).interval == pytest.approx((60.5, 78.3), abs=0.8)
+    assert run([0] * 20).interval == pytest.approx((0, 11.7), abs=1.5)
+    assert run([1] * 20).interval == pytest.approx((88.3, 100), abs=1.5)
+
+
+def test_many_items_get_the_normal_interval():
+    low, high = run([1, 0] * 5_000).interval
+    assert (low + high) / 2 == pytest.approx(50, abs=0.15) and high - low == pytest.approx(1.96, rel=0.1)
+
+
+def test_copies_of_an_image_add_no_certainty():
+    hits = [1] * 35 + [0] * 15
+    assert run(hits * 8, images=list(range(50)) * 8).interval == pytest.approx(run(hits).interval, abs=1.5)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "rates"),
+    [
+        ([5], [0.5]),
+        ([10], [0.9]),
+        ([20], [0.02]),
+        ([8], [0]),
+        ([8], [1]),
+        ([200], [0.7]),
+        ([3, 8, 60], [0.9, 1, 0.3]),
+        ([5] * 10, [0.95] * 10),
+    ],
+)
+def test_coverage_of_a_mean_of_groups_and_of_each_group(sizes, rates):
+    random, groups = np.random.default_rng(1), np.repeat(range(len(sizes)), sizes)
+    results = [run(random.random(sum(sizes)) < np.repeat(rates, sizes), groups, average="groups") for _ in range(200)]
+    assert np.mean([covers(result.interval, 100 * np.mean(rates)) for result in results]) >= 0.9
+    assert np.mean([covers(result.groups["0"]["interval"], 100 * rates[0]) for result in results]) >= 0.9
+
+
+def test_coverage_of_f1_with_clusters():
+    random, covered = np.random.default_rng(2), []
+    for _ in range(200):
+        # On each of 40 images the model is always right, or always says yes. That gives tp 1 and fp 0.3: F1 is 2 / 2.3.
+        rows = [
+            {"id": f"{image}/{n}", "image": image, "reference": label, "prediction": "yes" if eager else label}
+            for image, eager in enumerate(random.random(40) < 0.3)
+            for n, label in enumerate(["yes", "no"] * 2)
+        ]
+        covered.append(covers(rm.score("pope", rows).interval, 200 / 2.3))
+    assert 0.9 <= np.mean(covered) < 1
+
+
+def test_compare_is_paired():
+    a, b = (
+        run([1] * 50 + [0] * 8 + [1] * 2 + [0] * 40, [0, 1] * 50),
+        run([1] * 58 + [0] * 42, [0, 1] * 50, protocol="robust"),
+    )
+    comparison = rm.compare(a, b)
+    assert (comparison.difference, comparison.won, comparison.lost) == (
+        pytest.approx(6),
+        list(map(str, range(50, 58))),
+        ["58", "59"],
+    )
+    assert comparison.p_value == pytest.approx(112 / 1024, abs=0.025)  # McNemar's exact test for 8 against 2
+    assert -2 < comparison.interval[0] < 1 and 11 < comparison.interval[1] < 14
+    assert comparison.groups["0"]["difference"] == pytest.approx(6)
+    assert comparison.settings == {"protocol": ("official", "robust"), "reading": ("official", "robust")}
+    same = rm.compare(a, a)
+    assert (same.difference, same.p_value, same.won) == (0, 1, []) and covers(same.interval, 0)
+
+
+def test_equal_models_are_rarely_told_apart():
+    random = np.random.default_rng(3)
+    found = [rm.compare(run(random.random(60) < 0.6), run(random.random(60) < 0.6)) for _ in range(200)]
+    assert np.mean([one.p_value < 0.05 for one in found]) <= 0.08
+    assert np.mean([covers(one.interval, 0) for one in found]) >= 0.9
+
+
+def test_compare_refuses_what_is_not_comparable():
+    with pytest.raises(
+        rm.InputError, match=r"different references.*only one \(first: 2\).*missing error against wrong"
+    ):
+        rm.compare(run([1, 0]), run([1, 0, 1], missing="wrong"))
+    with pytest.raises(rm.InputError, match="item 1 has another reference"):
+        rm.compare(run([1, 0]), rm.score("videorefer-q", answers("AA", ("A", "B"))))
+    with pytest.raises(rm.InputError, match="average pooled against groups"):
+        rm.compare(run([1, 0], "xy"), run([1, 0], "xy", average="groups"))

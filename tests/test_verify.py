@@ -1,0 +1,97 @@
+import json
+
+import pytest
+from samples import SAMPLES, answers, judge, write_json, write_lines
+
+import regionmetrics as rm
+from regionmetrics.cli import main
+
+# One hit, one tie at 0.5, and one whose last box is right.
+ROWS = answers(["[0, 0, 10, 10]", "[0, 0, 10, 5]", "[20, 20, 30, 30] [0, 0, 10, 10]"], [0, 0, 10, 10], group="val")
+
+
+def verify(claimed, **options):
+    return rm.verify("refcoco", ROWS, claimed=claimed, frame="pixels", **options)
+
+
+@pytest.mark.parametrize(
+    ("claimed", "holds"),
+    [("33.3", True), ("33", True), ("33.33%", True), (33.3, True), ("33.30", False), ("33.4", False)],
+)
+def test_a_claim_is_read_at_its_own_precision(claimed, holds):
+    assert (verify(claimed).verdict == "reproduced") is holds
+
+
+def test_any_metric_or_group():
+    assert verify("50.0", metric="mean_iou", group="val").verdict == "reproduced"
+    with pytest.raises(rm.InputError, match="Unknown group"):
+        verify("50", group="test")
+    with pytest.raises(rm.InputError, match="as it was printed"):
+        verify("high")
+
+
+def test_every_matching_setting_is_named_with_its_flips():
+    outcome = verify("66.7")
+    assert (outcome.verdict, outcome.score) == ("reproduced_with", pytest.approx(100 / 3))
+    singles = [(match["settings"], match["won"], match["lost"]) for match in outcome.matches[:2]]
+    assert singles == [({"inclusive": True}, ["1"], []), ({"box": "last"}, ["2"], [])]
+    assert all(len(match["settings"]) == 2 for match in outcome.matches[2:]) and outcome.tried > len(outcome.matches)
+    assert any(one["settings"] == {"frame": "gemini"} and "size" in one["reason"] for one in outcome.skipped)
+    assert [match["settings"] for match in verify("100.0").matches] == [{"inclusive": True, "box": "last"}]
+
+
+def test_a_number_that_nothing_gives():
+    outcome = verify("60.0")
+    assert (outcome.verdict, outcome.possible, outcome.gap) == ("not_reproduced", False, pytest.approx(-80 / 3))
+    assert outcome.nearest[0]["score"] == pytest.approx(200 / 3)
+    assert "No count" in str(outcome) and "fraction" in str(verify("0.333"))
+    assert verify("61", metric="mean_iou").possible is None
+
+
+def test_the_search_never_calls_the_judge():
+    calls = []
+    outcome = rm.verify(
+        "mathvista", SAMPLES["mathvista"][0], claimed="12.3", judge=lambda r: calls.append(r) or judge(r)
+    )
+    assert (outcome.verdict, len(calls)) == ("not_reproduced", 4)
+    assert {"protocol": "vlmevalkit"} in [one["settings"] for one in outcome.skipped]
+
+
+def test_without_a_claim_the_file_is_checked_against_itself(tmp_path):
+    def check(accuracy, verdicts):
+        items = [
+            {"ground_truth": row["reference"], "model_output": row["prediction"], "correct": hit}
+            for row, hit in zip(ROWS, verdicts, strict=True)
+        ]
+        return rm.verify(
+            "refcoco", write_json(tmp_path / "run.json", {"accuracy": accuracy, "results": items}), frame="pixels"
+        )
+
+    assert check(33.33, [1, 0, 0]).verdict == "reproduced"
+    assert check(200 / 3, [1, 0, 1]).matches[0]["settings"] == {"box": "last"}
+    swapped = check(100 / 3, [0, 1, 0])
+    assert (swapped.verdict, len(swapped.differing_items)) == ("not_reproduced", 2)
+    with pytest.raises(rm.InputError, match="store no totals"):
+        verify(None)
+
+
+def test_the_command_line(tmp_path, capsys):
+    run = ["refcoco", str(write_lines(tmp_path / "run.jsonl", ROWS)), "--set", "frame=pixels"]
+    assert [main(["verify", *run, "--claimed", claim]) for claim in ("33.3", "66.7", "12")] == [0, 1, 1]
+    assert main(["score", *run, "--out", str(tmp_path / "a.json")]) == 0
+    capsys.readouterr()
+    assert main(["score", *run, "--set", "inclusive=true", "--json"]) == 0
+    (tmp_path / "b.json").write_text(capsys.readouterr().out, encoding="utf-16")  # as PowerShell redirects
+    assert main(["compare", str(tmp_path / "a.json"), str(tmp_path / "b.json"), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["won"] == ["1"]
+    for wrong in (
+        ["score", *run, "--set", "inclusive=maybe"],
+        ["score", *run, "--set", "x"],
+        ["score", *run, "--out", run[1]],
+        ["score", "pope", "nowhere"],
+        ["compare", run[1], run[1]],
+        ["list", "x"],
+    ):
+        assert main(wrong) == 2
+        out, error = capsys.readouterr()
+        assert (out, error.count("\n")) == ("", 1)
