@@ -16,11 +16,11 @@ def covers(interval, truth):
     return interval[0] - 1e-9 <= truth <= interval[1] + 1e-9
 
 
-def test_an_accuracy_gets_jeffreys_interval():
-    # The 2.5% and 97.5% points of Beta(70.5, 30.5) and Beta(0.5, 20.5).
-    assert run([1] * 70 + [0] * 30).interval == pytest.approx((60.5, 78.3), abs=0.8)
-    assert run([0] * 20).interval == pytest.approx((0, 11.7), abs=1.5)
-    assert run([1] * 20).interval == pytest.approx((88.3, 100), abs=1.5)
+def test_an_accuracy_gets_the_limits_of_beta_distributions():
+    # The 2.5% point of Beta(70, 30.5), and the 97.5% points of Beta(70.5, 30) and Beta(0.5, 20).
+    assert run([1] * 70 + [0] * 30).interval == pytest.approx((60.3, 78.6), abs=0.9)
+    assert run([0] * 20).interval == pytest.approx((0, 11.9), abs=1.5)
+    assert run([1] * 20).interval == pytest.approx((88.1, 100), abs=1.5)
 
 
 def test_many_items_get_the_normal_interval():

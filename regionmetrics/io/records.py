@@ -64,7 +64,8 @@ class Records:
             raise InputError(f"{source.name} has no rows.")
         for line, value in chain(head, values):
             if isinstance(value, list) or (len(head) == 1 and isinstance(value, Mapping)):
-                yield from self._unpack(value, source)
+                records = self._unpack(value, source)
+                yield from ((f"line {line}" if record is value else place, record) for place, record in records)
             else:
                 yield f"line {line}", value
 

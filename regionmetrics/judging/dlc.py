@@ -95,7 +95,10 @@ def dlc_recognition_request(
         grammar = require("inflect", "dlc").engine()
         if not class_name.strip():
             raise InputError("The class name is empty.")
-        is_plural = class_name != "bus" and grammar.singular_noun(class_name) is not False
+        # The published runs call "wine glass" a plural, as inflect did for any name in "ss" and no longer does.
+        is_plural = class_name != "bus" and (
+            class_name.endswith("ss") or grammar.singular_noun(class_name) is not False
+        )
         question = fill(_PLURAL, name=class_name) if is_plural else fill(_SINGULAR, name=grammar.a(class_name))
     return _request(fill, caption, question_text(question, RECOGNITION_CHOICES), protocol, image, mask)
 

@@ -107,10 +107,8 @@ def compare(a: Result, b: Result, *, metric: str | None = None) -> Comparison:
         first, second = (figures.value_of(chosen, run.items, part) for run in (a, b))
         found = Difference(n=sum(map(len, part)), a=first, b=second, difference=None, interval=None, p_value=None)
         if first is not None and second is not None:
-            before, after = (
-                resampler.draws(r.items, [chosen], part, mirrored=m)[0] for r, m in ((a, False), (b, True))
-            )
-            found["difference"], found["interval"] = second - first, interval(after - before, second - first)
+            before, after = (resampler.draws(run.items, [chosen], part)[0] for run in (a, b))
+            found["difference"], found["interval"] = second - first, interval(after - before[::-1], second - first)
             found["p_value"] = resampler.p_value(a.items, b.items, chosen, part, second - first)
         return found
 

@@ -1,8 +1,8 @@
 """Seeded intervals and paired tests. docs/verifying.md gives the method and its measured coverage.
 
 The bootstrap is Bayesian: each draw gives every cluster of items a random weight. Since metrics are ratios, that
-resamples within each group, and one matrix product serves all draws. Half a cluster at a score of 0 and half at
-the best keep small groups, 0% and 100% from getting an interval of no width; for an accuracy this is Jeffreys'.
+resamples within each group, and one matrix product serves all draws. The lower limit adds half a cluster that scores
+0, and the upper half a cluster with the best score, so that small groups, 0% and 100% get honest intervals too.
 """
 
 from __future__ import annotations
@@ -67,21 +67,22 @@ class Resampler:
             self._known[key] = dict(zip(names, sums, strict=True))
         return self._known[key]
 
-    def draws(self, items: Items, metrics: Sequence[Metric], part: Strata, *, mirrored: bool = False) -> list[Floats]:
-        """Return each metric's value in every draw. `mirrored` swaps the added worst and best, for a second run."""
+    def draws(self, items: Items, metrics: Sequence[Metric], part: Strata) -> list[Floats]:
+        """Return each metric's (2, DRAWS) values: those for its lower limit, and those for its upper."""
         sums = [self._sums(items, _statistics(metrics), stratum) for stratum in part]
         if len(part) not in self._added:
-            self._added[len(part)] = np.random.default_rng(_SEED + 2).gamma(0.5 / len(part), 1, (2, len(part), DRAWS))
-        worst, best = self._added[len(part)][:: -1 if mirrored else 1]
+            # Errors of independent strata add up as the square root of their number, and so does this allowance.
+            shape = 0.5 / len(part) ** 0.5
+            self._added[len(part)] = np.random.default_rng(_SEED + 2).gamma(shape, 1, (len(part), 1, DRAWS))
 
         def with_extremes(metric: Metric, top: str, bottom: str) -> tuple[Floats, Floats]:
             above, below = (
                 _Sum(*map(np.array, zip(*(one[name] for one in sums), strict=True))) for name in (top, bottom)
             )
-            high = np.maximum(2 * ratio(above.total, below.total), 1)[:, None] if metric.high is None else metric.high
-            return above.drawn + below.typical[:, None] * best * high, below.drawn + below.typical[:, None] * (
-                worst + best
-            )
+            high = np.maximum(2 * ratio(above.total, below.total), 1) if metric.high is None else metric.high
+            added = self._added[len(part)] * below.typical[:, None, None]
+            extremes = np.multiply.outer(high, [0, 1])[..., None]
+            return above.drawn[:, None] + added * extremes, below.drawn[:, None] + added
 
         return [evaluate(metric, [with_extremes(metric, *names) for names in metric.ratios]) for metric in metrics]
 
@@ -100,11 +101,11 @@ class Resampler:
 
 
 def interval(draws: Floats, value: float | None) -> Interval | None:
-    """Return the central 95% of the draws, widened to hold the value itself."""
+    """Return the 95% limits from the two rows of draws, widened to hold the value itself."""
     if value is None:
         return None
-    tail = round(0.025 * len(draws))
-    low, high = np.sort(np.where(np.isnan(draws), value, draws))[[tail - 1, -tail]].tolist()
+    tail = round(0.025 * DRAWS)
+    low, high = np.sort(np.where(np.isnan(draws), value, draws))[[0, 1], [tail - 1, -tail]].tolist()
     return min(round(low, 6), value), max(round(high, 6), value)
 
 

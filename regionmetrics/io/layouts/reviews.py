@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from regionmetrics.errors import InputError
-from regionmetrics.io.joining import gather, pair_by_content
+from regionmetrics.io.joining import gather
 from regionmetrics.io.layouts.common import HARNESSES, Format, Layout, Record, Source, renamed, stored
 from regionmetrics.parsing.literals import structured
 from regionmetrics.scorers.rows import Row, as_id, as_list
@@ -85,11 +85,20 @@ def _pair_parts(predictions: list[Row], references: list[Row]) -> Sides:
 
 
 def _pair_ferret(predictions: list[Row], references: list[Row]) -> Sides:
-    predictions, references = _pair_parts(predictions, references)
-    if references and not any(row.id for row in predictions):
-        # GAR's outputs have only a path, in which the image's name runs on from its folder's.
-        described = [row for row in references if row.group == "refer_desc"]
-        pair_by_content(predictions, described, lambda row: _file_name(row)[-16:])
+    """Pair by category and image: the questions' ids have gaps, and GAR numbers its answers without them."""
+    references = _pair_parts([], references)[1]
+    known = {(row.group, _file_name(row)): row for row in references if row.image}
+    if not references or len(known) < len(references) or not all(row.image for row in predictions):
+        return _pair_parts(predictions, references)
+    groups = {row.group for row in references}
+    for row in predictions:
+        group = row.group if row.group in groups or (row.group and len(groups) > 1) else None
+        group = group or (min(groups, key=str) if len(groups) == 1 else "refer_desc")
+        # In GAR's outputs, an image's name runs on from its folder's.
+        other = known.get((group, _file_name(row))) or known.get((group, _file_name(row).removeprefix("val2017")))
+        if other is None:
+            raise row.error(f"no {group} question is about the image {_file_name(row)}.")
+        row.id, row.derived_id = other.id, False
     return predictions, references
 
 
@@ -120,12 +129,8 @@ def _pair_mdvp(predictions: list[Row], references: list[Row]) -> Sides:
         return predictions, references
     predictions, references = _pair_parts(predictions, references)
     for row in references:  # a question file names its image without the domain's folder
-        if row.image and row.group and "/" not in row.image:
-            row.image = (
-                f"{row.group.rpartition('_')[0]}/images/{row.image}"
-                if "bbox" in row.details or "points" in row.details
-                else row.image
-            )
+        if row.image and row.group and "/" not in row.image and row.details.keys() & {"bbox", "points"}:
+            row.image = f"{row.group.rpartition('_')[0]}/images/{row.image}"
     return predictions, references
 
 
