@@ -1,0 +1,123 @@
+"""Score real saved runs and write docs/reproduced.md: each known number, ours, and the cause of any gap.
+
+Usage: python benchmarks/reproduce.py FOLDER [--out PAGE]
+
+FOLDER holds the repositories that the page lists, cloned as OWNER/REPO. The exit status is 1 if a gap has no cause.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from published_runs import COMMITS, JUDGED_RUNS, RUNS, Run
+
+import regionmetrics as rm
+from regionmetrics.results.verdict import written
+
+PAGE = """# Reproduced numbers
+
+`python benchmarks/reproduce.py FOLDER` writes this page from clones of the repositories at its end, laid out as
+`FOLDER/OWNER/REPO`. Every figure of ours is computed from the raw text and raw judge replies in those files.
+
+## Published and stored numbers
+
+"Stored" numbers are in the run's own files. The MIG-Bench runs are a third party's, on the revised release, and the V*
+runs are development checkpoints: neither are the runs behind the papers' tables.
+
+| run | figure | source | theirs | ours | settings | cause of a gap |
+| --- | --- | --- | --- | --- | --- | --- |
+{numbers}
+
+## Checked against the protocol only
+
+No public per-item predictions with a score were found for `reasonseg`, `lvis`, `paco`, `videorefer-d`,
+`videorefer-q`, `mdvp-bench`, `mathverse` or the crop IoU of `zoom-iou`. They follow the released scripts and are tested
+on hand-calculated cases, but no published number of theirs has been reproduced. The same holds for MIG-Bench's
+`official` protocol on the original release, for RefCOCO's `lmms-eval`, `internvl` and `vlmevalkit` protocols, and for
+`vlmevalkit` on V* and HR-Bench.
+
+## The robust reading against saved verdicts
+
+`robust` reads each run with no judge and with `replay=false`. An item that it cannot decide counts as wrong in the
+last two columns. Its rules were developed with these runs in view, so this is no held-out test.
+
+| run | items | decided | agrees, of decided | agrees, of all | robust score (saved) |
+| --- | --- | --- | --- | --- | --- |
+{agreement}
+
+Agreement is lowest for weak models, because MathVista's own rule gives the nearest option to a reply that is empty,
+declines or lists every option, and `robust` gives such a reply nothing. The HR-Bench run has no saved verdicts.
+
+## Repositories
+
+The data belongs to its authors, and some of it is for non-commercial use only. None is copied into this project.
+
+| repository | commit |
+| --- | --- |
+{commits}
+"""
+
+
+def files(folder: Path, *patterns: str) -> list[Path]:
+    found = [sorted(folder.glob(pattern)) for pattern in patterns]
+    if not all(found):
+        raise SystemExit(f"{folder} lacks {patterns[found.index([])]}.")
+    return [path for paths in found for path in paths]
+
+
+def number_rows(folder: Path, run: Run) -> Iterator[tuple[str, bool]]:
+    """Yield a row for each of a run's known figures, and whether it matches or has a cause."""
+    arguments = run.benchmark, files(folder, run.files), files(folder, *run.references) or None
+    result = rm.score(*arguments, **run.options)
+    for figure, known in run.known.items():
+        which: dict[str, Any] = {"metric" if figure in result.metrics else "group": figure}
+        places, ours, cause = len(known.partition(".")[2]), result.value(**which) or 0, ""
+        if abs(ours - float(known)) > 0.5 * 10**-places + 1e-9:
+            matches = [] if run.cause else rm.verify(*arguments, claimed=known, **which, **run.options).matches
+            cause = run.cause or (f"reproduced with `{written(matches[0]['settings'])}`" if matches else "UNEXPLAINED")
+        settings = f"`{written(run.options)}`" if run.options else ""
+        cells = [
+            f"{run.benchmark}, {run.name}",
+            figure,
+            run.source,
+            known,
+            f"{ours:.{max(places, 2)}f}",
+            settings,
+            cause,
+        ]
+        yield f"| {' | '.join(cells)} |", cause != "UNEXPLAINED"
+
+
+def agreement_row(folder: Path, run: Run) -> str:
+    paths = files(folder, run.files)
+    saved = rm.score(run.benchmark, paths, **run.options)
+    robust = rm.score(run.benchmark, paths, protocol="robust", replay=False)
+    decided = np.array([item["reason"] != "undecided" for item in robust.items])
+    same = np.array([ours["score"] == theirs["score"] for ours, theirs in zip(robust.items, saved.items, strict=True)])
+    shares = [f"{share.mean():.1%}" for share in (decided, same[decided], same)]
+    cells = [f"{run.benchmark}, {run.name}", str(robust.n), *shares, f"{robust.score:.1f} ({saved.score:.1f})"]
+    return f"| {' | '.join(cells)} |"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--out", type=Path, default=Path(__file__).parent.parent / "docs" / "reproduced.md")
+    given = parser.parse_args()
+    rows, explained = zip(*(row for run in RUNS for row in number_rows(given.folder, run)), strict=True)
+    page = PAGE.format(
+        numbers="\n".join(rows),
+        agreement="\n".join(agreement_row(given.folder, run) for run in JUDGED_RUNS),
+        commits="\n".join(f"| {name} | {commit} |" for name, commit in COMMITS.items()),
+    )
+    given.out.write_text(page, encoding="utf-8")
+    return int(not all(explained))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
