@@ -22,7 +22,7 @@ from regionmetrics.parsing import chats, expressions, literals, options, release
 
 OPTIONS = ["red", "blue", "1", "2"]
 RUNS = [
-    *"[ ( { < ] } 1 . , ; - * $ \\ ' A".split(),
+    *["[", "(", "{", "<", "]", "}", "1", ".", ",", ";", "-", "*", "$", "\\", "'", "A"],
     *(
         " ",
         "\n",

@@ -72,13 +72,18 @@ def files(folder: Path, *patterns: str) -> list[Path]:
 
 def number_rows(folder: Path, run: Run) -> Iterator[tuple[str, bool]]:
     """Yield a row for each of a run's known figures, and whether it matches or has a cause."""
-    arguments = run.benchmark, files(folder, run.files), files(folder, *run.references) or None
-    result = rm.score(*arguments, **run.options)
+    inputs: dict[str, Any] = {
+        "predictions": files(folder, run.files),
+        "references": files(folder, *run.references) or None,
+    }
+    result = rm.score(run.benchmark, **inputs, **run.options)
     for figure, known in run.known.items():
         which: dict[str, Any] = {"metric" if figure in result.metrics else "group": figure}
         places, ours, cause = len(known.partition(".")[2]), result.value(**which) or 0, ""
         if abs(ours - float(known)) > 0.5 * 10**-places + 1e-9:
-            matches = [] if run.cause else rm.verify(*arguments, claimed=known, **which, **run.options).matches
+            matches = (
+                [] if run.cause else rm.verify(run.benchmark, claimed=known, **inputs, **which, **run.options).matches
+            )
             cause = run.cause or (f"reproduced with `{written(matches[0]['settings'])}`" if matches else "UNEXPLAINED")
         settings = f"`{written(run.options)}`" if run.options else ""
         cells = [

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from regionmetrics.errors import InputError
 from regionmetrics.io.files import PathLike, read_text, replacing
+from regionmetrics.io.joining import DerivedIds
 from regionmetrics.job import Job
 from regionmetrics.judging.panel import SAVED
 from regionmetrics.judging.requests import Request
@@ -15,6 +17,7 @@ from regionmetrics.results.comparison import describe, differing_settings
 from regionmetrics.results.items import Items
 from regionmetrics.results.result import Result
 from regionmetrics.scorers.catalog import scorer_class
+from regionmetrics.scorers.rows import DERIVED
 
 
 def score(
@@ -78,14 +81,25 @@ def merge(results: Iterable[Result]) -> Result:
     if len({frame for shard in shards for frame in shard.items.fields.get("frame", [])[:1]}) > 1:
         raise InputError("The shards have their references in different frames.")
     items = Items.join([shard.items for shard in shards])
+    _renumber_repeats(items, shards)
     if len(items.positions) < len(items):
         shared = next(key for position, key in enumerate(items.fields["id"]) if items.positions[key] != position)
         raise InputError(
-            f"The shards share {len(items) - len(items.positions)} ids (first: {shared}). Drop the rows that a sampler "
-            "repeats. Rows without ids are known by their content, so give them ids before splitting the run."
+            f"The shards share {len(items) - len(items.positions)} ids (first: {shared}). Each item may be in one "
+            "shard: drop the rows that a sampler repeats as padding."
         )
     origin = tuple(sorted({entry for shard in shards for entry in shard._origin}))
     replies = {key: reply for shard in shards for key, reply in shard.replies.items()}
     whole = replace(first, items=items, _origin=origin, replies=replies, warnings=[])
     whole.warnings.extend(scorer_class(first.benchmark).configure(first.protocol, first.options).warnings(whole))
     return whole
+
+
+def _renumber_repeats(items: Items, shards: list[Result]) -> None:
+    """Count the repeats of rows without ids through the whole run, unless a whole shard is there twice."""
+    distinct = {json.dumps([shard.items.fields["id"], shard.items.fields["text"]]) for shard in shards if shard.n > 1}
+    if len(distinct) == sum(shard.n > 1 for shard in shards):
+        ids = DerivedIds()
+        items.fields["id"][:] = [
+            ids.numbered(key.partition("#")[0]) if key.startswith(DERIVED) else key for key in items.fields["id"]
+        ]

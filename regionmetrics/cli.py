@@ -14,6 +14,8 @@ from typing import Any
 from regionmetrics import api
 from regionmetrics.errors import InputError
 from regionmetrics.io.batches import write_requests
+from regionmetrics.io.documents import SUFFIXES
+from regionmetrics.io.files import files_under
 from regionmetrics.judging.panel import origin_warnings
 from regionmetrics.results.comparison import compare, table
 from regionmetrics.results.markup import one_line, text_table
@@ -100,7 +102,8 @@ def _keywords(given: argparse.Namespace) -> dict[str, Any]:
 
 def _score(given: argparse.Namespace) -> None:
     inputs = [*given.files, *(given.references or []), *(given.replies or [])]
-    if given.out and any(Path(given.out).resolve() == Path(path).resolve() for path in inputs):
+    read = (file for path in inputs for file in files_under(path, SUFFIXES | {".png"}))
+    if given.out and Path(given.out).is_file() and any(map(Path(given.out).samefile, read)):
         raise InputError(f"--out would replace the input {given.out}. Name another file.")
     result = api.score(**_keywords(given))
     if given.out:

@@ -45,13 +45,14 @@ class Job:
         prompts = None if given.get("prompts") is None else load_prompts(given["prompts"])
         self.tools = Tools(prompts=prompts, photo=Album(given.get("images")), encoder=given.get("encoder"))
         self._identity = _identity(judge, name)
+        self._judge_name = judge and str(name or getattr(judge, "__name__", type(judge).__name__))
         if judge is None:
             self.tools = replace(self.tools, panel=Panel(read_replies(given.get("replies"), name)))
         else:
             self.tools = replace(self.tools, panel=self._panel(judge, name, given.get("replies"), given.get("cache")))
 
     def _panel(self, judge: Judge, name: str | None, replies: Any, cache_path: Any) -> Panel:
-        label = str(name or getattr(judge, "__name__", type(judge).__name__))
+        label = str(self._judge_name)
         cache = None if cache_path is None else Cache(cache_path)
         cached = {key: reply for key, reply in (cache.replies if cache else {}).items() if name in (None, reply.judge)}
         paid = _unfinished.setdefault(self._identity, (judge, {}))[1]
@@ -59,7 +60,7 @@ class Job:
         def keep(key: str, reply: Reply) -> None:
             paid[key] = reply
             if isinstance(replies, MutableMapping):
-                replies[key] = reply.text
+                replies[key] = reply
             if cache:
                 cache.add(key, reply)
 
@@ -73,6 +74,11 @@ class Job:
         if self._has_judge and not result.replies and ("judge", "saved") in result._origin:
             result.warnings.append(
                 "The run's saved replies were used, and none of yours. Pass replay=false to judge anew."
+            )
+        if self._judge_name and (others := {reply.judge for reply in result.replies.values()} - {self._judge_name}):
+            result.warnings.append(
+                f"Replies of {', '.join(sorted(others))} were at hand, so {self._judge_name} was not asked for those "
+                "items. To judge anew, give it its own cache= or replies=."
             )
         return result
 

@@ -11,5 +11,6 @@ MAX_SHAPES = 200  # in one ReasonSeg annotation; each is painted on a whole canv
 MAX_NESTING = 32  # levels of a list written in a cell
 MAX_FILE_BYTES = 2**30  # after unpacking
 MAX_OPTIONS = 26
-MAX_SHEET_ROWS = 1_048_576  # Excel's own
+MAX_FILE_LINES = 30_000_000
+MAX_WORKBOOK_CELLS = 30_000_000  # blank ones included, and each row counting as at least ten
 MAX_SHEET_COLUMNS = 1_000

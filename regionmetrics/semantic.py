@@ -12,6 +12,7 @@ import numpy as np
 from regionmetrics.errors import InputError, brief
 from regionmetrics.extras import progress, require
 from regionmetrics.geometry.arrays import Floats, as_floats, ratio
+from regionmetrics.parsing.pairs import paired
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -64,11 +65,7 @@ def semantic_similarity(
 
 
 def _paired(predictions: Iterable[str], labels: Iterable[str]) -> tuple[list[str], list[str]]:
-    first, second = (
-        list(x) if isinstance(x, Iterable) and not isinstance(x, str) else [x] for x in (predictions, labels)
-    )
-    if len(first) != len(second):
-        raise InputError(f"There are {len(first)} predictions for {len(second)} labels.")
+    first, second = paired(predictions, labels)
     for text in (*first, *second):
         if not isinstance(text, str):
             raise InputError(f"Predictions and labels must be text, not {brief(text)}.")

@@ -82,6 +82,8 @@ def verify(
         def holds(other: Result) -> bool:
             return not _differing_items(job, other) and all(total["agrees"] for total in _totals(job, other))
 
+    if replayed := result.counts.get("saved_verdicts"):
+        stated.notes.append(f"{replayed} items take the verdict saved in the file, which their text cannot confirm.")
     if value is not None and stated.claimed is not None:
         stated = replace(stated, gap=value - stated.claimed)
     return stated if holds(result) else _search(stated, job, holds, metric, group)
@@ -175,9 +177,12 @@ def _notes(stated: Verification, claim: _Printed) -> list[str]:
 
 
 def _with_stored(stated: Verification, job: Job, metric: str, group: str | None) -> Verification:
-    totals, checked = _totals(job, stated.result), sum(bool(row.stored) for row in job.rows)
+    unchecked = stated.result.counts.get("saved_verdicts", 0)
+    totals, checked = _totals(job, stated.result), max(sum(bool(row.stored) for row in job.rows) - unchecked, 0)
     if not totals and not checked:
-        raise InputError("The files store no totals and no per-item scores to check. Give the claimed number.")
+        raise InputError(
+            "The files store no totals and no per-item scores that their text can confirm. Give the claimed number."
+        )
     own = [total["stored"] for total in totals if (total["metric"], total["group"]) == (metric, group)]
     claimed = own[0] if len(own) == 1 else None
     return replace(

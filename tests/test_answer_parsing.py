@@ -45,6 +45,21 @@ def test_final_answer(text, answer):
         ("A. red\nB. blue\nC. green\nThe answer is C.", "C"),
         ("C. green\nThe red one is a truck.", "C"),
         ("A is correct.", "A"),
+        ("Option B is correct. Option A describes the bus.", "B"),
+        ("I think it is B. Option A does not match.", "B"),
+        ('{"reasoning": "Option A is red", "answer": "B"}', "B"),
+        ("A. The color of the car is blue.", "B"),
+        ("A 2019 sedan, blue.", "B"),
+        ("No, blue.", "B"),
+        ("It looks red at first. So it is blue.", "B"),
+        ("The car is blue. The truck beside it is red.", None),
+        ("There is no red car in the image.", None),
+        ("The car is not red or blue.", None),
+        ("Options A and C are incorrect.", None),
+        ("The answer is A. Or maybe B.", None),
+        ("A. Or maybe B.", None),
+        ("Answer: A (or possibly blue)", None),
+        ("It could be red. It could be blue.", None),
         *(
             (text, None)
             for text in ("", "D", "A or B", "A, B, C", "A B C", "A/B", "(A) or (B)", "red or blue", "It is not red.")
@@ -88,7 +103,25 @@ def test_choice_among_other_options(text, options, letter):
         (False, ["No", "No, there is not.", "There is no cat.", "I don't see a cat.", "Answer: no", "没有"]),
         (
             None,
-            ["Maybe.", "I am not sure.", "", "Yes or no", "yes/no", "Yes. No.", "No idea.", "Maybe yes", "Eyes, nose"],
+            [
+                "Maybe.",
+                "I am not sure.",
+                "",
+                "Yes or no",
+                "yes/no",
+                "Yes. No.",
+                "No idea.",
+                "Maybe yes",
+                "Yes. Actually, no.",
+                "Yes, or maybe not.",
+                "Yes. Or maybe no.",
+                "There is a cat, but no dog.",
+                "There are several people. However, there is no dog.",
+                "I don't have enough information.",
+                "I'm sorry, I cannot see any image.",
+                "对不起，我看不到图片",
+                "Eyes, nose",
+            ],
         ),
     ],
 )
@@ -109,6 +142,19 @@ def test_yes_no(said, texts):
         (r"\boxed{1.5 \times 10^{3}}", 1500),
         ("It is 0.5 or 50%.", 0.5),
         ("答案是42。", 42),
+        ("The answer is 5 (since x = 2).", 5),
+        ("Therefore, the answer is **9**, reached at x = 3.", 9),
+        ("The answer is 2 + 3 = 5.", 5),
+        ("The area is 25.\n\nConfidence: 90%", 25),
+        ("After removing 2 cubes, 3 objects remain.", 3),
+        ("The answer is –5", -5),
+        ("negative 5", -5),
+        (r"\boxed{60^\circ}", 60),
+        *((rf"\boxed{{{formula}}}", None) for formula in ("10^{3}", "2x", "x>2", "y=3x+2", r"x=3 \text{ or } x=4")),
+        *(
+            (text, None)
+            for text in ("There are two hundred people", "No idea.", "not 5", "It could be 3. It could be 4.")
+        ),
         *(
             (text, None)
             for text in (
@@ -129,6 +175,7 @@ def test_number(text, number):
 
 def test_accuracy():
     assert rm.accuracy(["Dog ", "cat or dog or fox", None, ""], ["dog", "dog", "none", "dog"]) == 0.25
+    assert rm.accuracy({1: "a", 2: "b"}, {2: "b", 1: "x"}) == 0.5
     with pytest.raises(rm.InputError, match="1 predictions for 2"):
         rm.accuracy(["a"], ["a", "b"])
 

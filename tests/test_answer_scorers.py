@@ -101,7 +101,7 @@ def test_popes_own_files_pair_by_position_only_when_the_questions_agree(tmp_path
     ]
     random = tmp_path / "notes/coco_pope_random.json"
     assert rm.score("pope", {1: "yes", 2: "no"}, random).score == 100
-    with pytest.raises(rm.InputError, match="row 1 answers 'Is there a dog"):
+    with pytest.raises(rm.InputError, match="random/1: it answers 'Is there a dog"):
         rm.score("pope", said[::-1], random)
     with pytest.raises(rm.InputError, match="restart in each split"):
         rm.score("pope", {1: "yes", 2: "no"}, tmp_path / "notes")
@@ -212,3 +212,10 @@ def test_the_real_encoder_by_name_as_a_model_and_from_a_folder(minilm, tmp_path)
     for options in ({}, {"encoder": model}, {"encoder": tmp_path}):
         assert rm.semantic_similarity("", "dog", **options) == pytest.approx(0.318, abs=5e-4)
     assert semantic._load(semantic.DEFAULT_ENCODER) is model
+
+
+def test_popes_answer_is_the_gold_where_there_is_a_prediction():
+    rows = [
+        {"question_id": n, "question": "?", "answer": gold, "prediction": "Yes"} for n, gold in enumerate(["yes", "no"])
+    ]
+    assert rm.score("pope", rows).metrics["accuracy"] == 50

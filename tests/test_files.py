@@ -170,6 +170,7 @@ BAD = {
     "line 1: the key '1' occurs twice": '{"1": "a", "1": "b"}',
     "line 1: the header has a column twice": "id,prediction,Prediction\n",
     "line 3: this is not text in one encoding": LINES.encode().replace(b"caf\xc3\xa9", b"caf\xe9"),
+    "line 2: a stray quote": 'id\tprediction\treference\n1\t"a\t[1, 2, 3, 4]\n2\tb"\t[1, 2, 3, 4]',
     "no header row": "a,b\n1,2",
     "columns a, b fit no layout": '[{"a": 1, "b": 2}]',
     "has no rows": "",
@@ -206,3 +207,62 @@ def test_a_vlmevalkit_sheet_keeps_none_as_an_option(tmp_path):
     ]
     (tmp_path / "a.xlsx").write_bytes(workbook(rows))
     assert rm.score("hr-bench", tmp_path / "a.xlsx").groups["single"]["score"] == 100
+
+
+def test_cells_that_spreadsheets_change(tmp_path):
+    rows = [["id", "prediction", "reference"], [1, "=> Answer: A", "A"], [2, "x" * 32_767, "A"]]
+    (tmp_path / "a.xlsx").write_bytes(workbook(rows))
+    result = rm.score("vstar", tmp_path / "a.xlsx")
+    assert column(result, "score") == [1, 0] and "Excel cuts" in result.warnings[-1]
+    (tmp_path / "a.csv").write_bytes(
+        "doc_id,target,filtered_resps\n0,no,['No']\n1,yes,['Yes “café”—ok']".encode("cp1252")
+    )
+    assert column(rm.score("pope", tmp_path / "a.csv"), "text") == ["No", "Yes “café”—ok"]
+
+
+def test_blank_rows_count_toward_the_limits(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILE_LINES", 100)
+    monkeypatch.setattr(limits, "MAX_WORKBOOK_CELLS", 500)
+    (tmp_path / "a.jsonl").write_text(LINES + "\n" * 100, encoding="utf-8")
+    (tmp_path / "a.xlsx").write_bytes(workbook([HEADER, *[[]] * 100, *TYPED]))
+    for path in tmp_path.iterdir():
+        with pytest.raises(rm.InputError, match="over the limit"):
+            score(path)
+
+
+@pytest.mark.parametrize(
+    ("own", "other"),
+    [
+        ({"question": "Is it a cat?"}, {"question": "Is it a dog?"}),
+        ({"image": "a.jpg"}, {"image": "b.jpg"}),
+        ({"options": ["x", "y"]}, {"options": ["y", "x"]}),
+    ],
+)
+def test_one_id_with_other_content_is_refused(own, other):
+    with pytest.raises(rm.InputError, match="item 1"):
+        rm.score("vstar", [{"id": 1, "prediction": "A", **own}], [{"id": 1, "reference": "A", **other}])
+    asked = {
+        "id": 1,
+        "prediction": "A",
+        "question": "Hint: pick one.\nQuestion: is it a  cat\n(A) x",
+        "image": "/data/a.png",
+    }
+    assert (
+        rm.score("vstar", [asked], [{"id": 1, "reference": "A", "question": "Is it a cat?", "image": "a.jpg"}]).score
+        == 100
+    )
+
+
+def test_two_columns_that_could_be_the_prediction_are_refused():
+    row = {"ground_truth": [0, 0, 9, 9], "model_output": "[0, 0, 9, 9]", "prediction": "none"}
+    with pytest.raises(rm.InputError, match="Say which"):
+        score([row])
+    assert [score([row], columns={"prediction": name}).score for name in ("model_output", "prediction")] == [100, 0]
+
+
+def test_rows_without_ids_that_repeat_across_shards_merge():
+    rows = [{"prediction": text, "reference": [0, 0, 1, 1]} for text in ("[0, 0, 1, 1]", "x", "y", "[0, 0, 1, 1]")]
+    assert rm.merge([score(rows[:2]), score(rows[2:])]) == score(rows)
+    with pytest.raises(rm.InputError, match="share 4 ids"):
+        rm.merge([score(rows)] * 2)
+    assert "no `group`" in score([{**rows[0], "group": "a"}, rows[3]]).warnings[-1]

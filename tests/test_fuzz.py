@@ -157,7 +157,8 @@ HUGE = {"size": [11_000, 11_000], "counts": [0, 121_000_000]}
     ],
 )
 def test_the_command_under_a_memory_cap(rows, status, tmp_path):
-    capped = "import resource, runpy; resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2); runpy.run_module('regionmetrics', run_name='__main__')"
+    capped = "import resource; resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2)\n"
+    capped += "from regionmetrics.__main__ import run; run()"
     run = subprocess.run(
         [sys.executable, "-c", capped, "score", "reasonseg", write_lines(tmp_path / "a.jsonl", rows)],
         capture_output=True,

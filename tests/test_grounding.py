@@ -220,7 +220,7 @@ def test_zoom_iou():
         [example, turn("A")],
     ]
     rows = [{**row, "verdict": verdict} for row, verdict in zip(answers(chats, [0, 0, 100, 100]), (1, 0), strict=True)]
-    # The crops have IoU 0.25, 0.5 and 0.1; the third is too narrow for the training tool, and the fourth call has no box.
+    # The crops have IoU 0.25, 0.5 and 0.1; the training tool rejects the third, and the fourth call has no box.
     overlaps = {"best_iou": 25, "last_iou": 5, "mean_iou": 85 / 6, "coverage": 50}
     use = {
         "calls_per_item": 2,
@@ -240,3 +240,19 @@ def test_zoom_iou_with_vstar_annotations(tmp_path):
     write_json(tmp_path / "relative_position/sa_1.json", note)
     run = [{"image": "sa_1.jpg", "pred_output": [{"role": "assistant", "content": zoom(126, 1235, 300, 1400)}]}]
     assert rm.score("zoom-iou", run, tmp_path).groups["relative_position"]["score"] == pytest.approx(2.5418, abs=1e-4)
+
+
+def test_zoom_iou_counts_no_mention_of_a_call_and_no_system_turn_of_a_transcript():
+    texts = [
+        "<think>I could use <tool_call> here</think>A",
+        f"<|im_start|>system\n{zoom(0, 0, 50, 50)}<|im_start|>assistant\n{zoom(0, 0, 90, 90)}",
+    ]
+    assert column(rm.score("zoom-iou", answers(texts, None)), "calls") == [0, 1]
+
+
+def test_a_predicted_mask_must_hold_its_annotation():
+    with pytest.raises(rm.InputError, match="far outside the predicted mask of 64 x 64"):
+        rm.score("reasonseg", answers([np.zeros((64, 64), bool)], [[100, 100, 199, 100, 199, 199]]))
+    with pytest.raises(rm.InputError, match="channels last"):
+        rm.mask_iou(np.ones((64, 64, 1)), np.ones((64, 64, 1)))
+    assert refcoco([str(TRUTH)], [TRUTH], frame="pixels").score == 100

@@ -1,5 +1,6 @@
 import json
 import pickle
+import runpy
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -57,6 +58,7 @@ def test_box_rewards(text, iou):
         ("blue", OPTIONS, "B", ["A"]),
         ("B", None, "(B)", ["A B C D"]),
         ("yes", None, "Yes, there is.", ["Maybe.", "yes or no"]),
+        ("0.1", None, "0.10", ["0.05", "0.149"]),
         (7, None, r"\boxed{7.0}", ["6 or 7", "7, 8, 9", "7.5"]),
     ],
 )
@@ -190,8 +192,6 @@ def test_lmms_evals_contract():
 
 
 def test_the_example_tasks_hooks():
-    import runpy
-
     task = runpy.run_path(str(ROOT / "docs/lmms_eval/utils.py"))
     docs = [json.loads(line) for line in (ROOT / "docs/examples/boxes.jsonl").read_text().splitlines()]
     assert task["accuracy"]([task["process_results"](doc, [doc["prediction"]])["acc@0.5"] for doc in docs]) == 62.5

@@ -134,7 +134,7 @@ def test_a_judge_that_is_down_is_not_asked_for_everything():
 def test_a_cache_survives_a_cut_off_write_and_an_edit_costs_one_reply(tmp_path):
     cache, calls, kept = tmp_path / "cache.jsonl", [], {}
     rm.score("gar-bench-cap", CAPTIONS, judge=judge, cache=cache, replies=kept)
-    assert sorted(kept.values()) == ["False", "True", "True", "True"]
+    assert sorted(reply.text for reply in kept.values()) == ["False", "True", "True", "True"]
     assert rm.score("gar-bench-cap", CAPTIONS, replies=cache).score == 75
     cache.write_bytes(cache.read_bytes()[:-9])
     edited = [{**CAPTIONS[0], "prediction": "worse"}, *CAPTIONS[1:]]
@@ -241,7 +241,8 @@ def test_mdvp_domains():
 
 
 def test_videorefer_d_averages_each_dimension_where_it_was_read():
-    whole = "1. Subject Correspondence: 5\n2. Appearance Description: 4\n3. Temporal Description: 3\n4. Hallucination Detection: 2"
+    whole = "1. Subject Correspondence: 5\n2. Appearance Description: 4\n"
+    whole += "3. Temporal Description: 3\n4. Hallucination Detection: 2"
     rows = [
         {"video": "v", "caption": str(n), "pred": "p", "gpt": reply}
         for n, reply in enumerate([whole, "1. Subject Correspondence: 9\n2. **Appearance Description**: 0"])
@@ -309,3 +310,10 @@ def test_custom_prompts(tmp_path):
         )
     with pytest.raises(rm.InputError, match="must have just the fields"):
         rm.requests("gar-bench-cap", CAPTIONS, prompts={"gar.simple": "{answer.__class__}"})
+
+
+def test_replies_keep_their_judges_name():
+    kept = {}
+    rm.score("gar-bench-cap", CAPTIONS, judge=judge, judge_name="first", replies=kept)
+    result = rm.score("gar-bench-cap", CAPTIONS, judge=lambda request: "False", judge_name="second", replies=kept)
+    assert "judge:first" in result.signature and "second was not asked" in result.warnings[-1]

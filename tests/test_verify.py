@@ -95,3 +95,20 @@ def test_the_command_line(tmp_path, capsys):
         assert main(wrong) == 2
         out, error = capsys.readouterr()
         assert (out, error.count("\n")) == ("", 1)
+
+
+def test_a_replayed_verdict_is_not_a_check():
+    rows = [
+        {"index": n, "A": "red", "B": "blue", "answer": "A", "prediction": text, "hit": 1}
+        for n, text in enumerate(["A", "hmm"])
+    ]
+    outcome = rm.verify("hr-bench", rows)
+    assert outcome.checked_items == 1 and "1 items take the verdict saved" in str(outcome)
+    with pytest.raises(rm.InputError, match="that their text can confirm"):
+        rm.verify("hr-bench", rows[1:])
+
+
+def test_out_never_replaces_an_input_found_in_a_folder(tmp_path):
+    path = write_lines(tmp_path / "run.jsonl", ROWS)
+    assert main(["score", "refcoco", str(tmp_path), "--set", "frame=pixels", "--out", str(path)]) == 2
+    assert main(["score", "refcoco", "~$run.xlsx"]) == 2

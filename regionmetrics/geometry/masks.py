@@ -136,6 +136,10 @@ def _as_batch(masks: Any) -> tuple[list[Any], bool]:
         single = not _is_mask(next(telling, {}))
         return ([masks] if single else [mask if type(mask) is dict else _unwrap(mask) for mask in masks]), single
     array = as_array(masks, "A mask")
+    if array.ndim == 3 and array.shape[2] <= 4 and min(array.shape[:2]) >= 32:
+        raise InputError(
+            f"A batch of masks is (N, height, width), but {array.shape} has N or channels last. Move that axis first."
+        )
     return (list(array), False) if array.ndim == 3 else ([array], True)
 
 

@@ -99,7 +99,7 @@ class AnswerReward(_Reward):
             benchmark = "pope"
         else:
             is_text = not re.fullmatch(PLAIN_NUMBER, gold) and not gold.startswith("[")
-            benchmark, row = "mathvista", {**row, "answer_type": "text" if is_text else None}
+            benchmark, row = "mathvista", {**row, "answer_type": "text" if is_text else None, "precision": 9}
         return float(_scored(benchmark, row, "robust", {})["score"])
 
 

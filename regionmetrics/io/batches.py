@@ -13,7 +13,7 @@ from typing import Any
 from regionmetrics.errors import InputError, brief
 from regionmetrics.extras import progress
 from regionmetrics.io.documents import read_values
-from regionmetrics.io.files import PathLike, files_under, read_bytes, replacing
+from regionmetrics.io.files import PathLike, expanded, files_under, read_bytes, replacing
 from regionmetrics.judging.panel import Reply
 from regionmetrics.judging.requests import Request
 
@@ -113,7 +113,7 @@ class Cache:
     """A file that gets each reply as it arrives, so that none is lost when the process ends."""
 
     def __init__(self, path: PathLike) -> None:
-        self._path = Path(path).expanduser()
+        self._path = expanded(path)
         self.replies: dict[str, Reply] = {}
         for number, line in enumerate(read_bytes(self._path).splitlines() if self._path.exists() else [], start=1):
             try:

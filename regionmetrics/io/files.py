@@ -34,9 +34,14 @@ _MARKS = (
 )
 
 
+def expanded(path: PathLike) -> Path:
+    """Return a path with `~` expanded. Unlike `Path.expanduser`, this accepts Excel's `~$run.xlsx`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def files_under(path: PathLike, suffixes: Collection[str]) -> list[Path]:
     """Return a file, the files that a pattern matches, or a folder's files with these suffixes, at any depth."""
-    root = Path(path).expanduser()
+    root = expanded(path)
     if not root.exists():
         anchor = Path(root.anchor)
         matches = (
@@ -84,6 +89,8 @@ def read_bytes(path: PathLike) -> bytes:
 
 def open_text(data: bytes, path: PathLike) -> TextIO:
     """Return the content as text with plain line ends, whether it is UTF-8, UTF-16 or cp1252."""
+    if len(data) > limits.MAX_FILE_LINES and max(map(data.count, (b"\n", b"\r"))) > limits.MAX_FILE_LINES:
+        raise InputError(f"{path} is over the limit of {limits.MAX_FILE_LINES:,} lines. Split it into shards.")
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
     if encoding == "utf-8-sig" and b"\0" in data[:2]:
         encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
@@ -91,7 +98,7 @@ def open_text(data: bytes, path: PathLike) -> TextIO:
     if position is not None:
         # Valid UTF-8 beyond ASCII means a damaged UTF-8 file, which cp1252 would silently garble.
         is_damaged = encoding != "utf-8-sig" or re.search(
-            rb"\xef\xbb\xbf|[\xc2-\xc5][\x80-\xbf]|[\xe2-\xe9][\x80-\xbf]{2}", data
+            rb"\xef\xbb\xbf|[\xc2-\xc5][\x80-\xbf]|[\xe2-\xe9](?![\x85\x91-\x97]{2})[\x80-\xbf]{2}", data
         )
         if is_damaged or b"\0" in data or _undecodable(data, "cp1252") is not None:
             line = data.count(b"\n", 0, position) + 1

@@ -13,7 +13,7 @@ import numpy as np
 
 from regionmetrics.errors import InputError, brief
 from regionmetrics.geometry.coco import Rle, to_rle
-from regionmetrics.io.files import PathLike
+from regionmetrics.io.files import PathLike, expanded
 from regionmetrics.judging.pictures import Photo, Pixels, as_photo, as_rgb
 from regionmetrics.scorers.rows import Row, as_id
 
@@ -65,7 +65,7 @@ class Album:
     def __init__(self, images: Any) -> None:
         if isinstance(images, Mapping):
             images = {as_id(name): image for name, image in images.items()}
-        elif images is not None and not (isinstance(images, (str, os.PathLike)) and Path(images).expanduser().is_dir()):
+        elif images is not None and not (isinstance(images, (str, os.PathLike)) and expanded(images).is_dir()):
             raise InputError(f"images= is a folder or a mapping from names to images, not {brief(images)}.")
         self._images = images
         self._photos: dict[object, Photo] = {}
@@ -92,7 +92,7 @@ class Album:
         if isinstance(self._images, dict):
             found = [self._images[name] for name in (row.id, row.image, *names) if name in self._images]
         else:
-            folder = Path(self._images).expanduser()
+            folder = expanded(self._images)
             found = [path for name in names for path in (folder / name, folder / "images" / name) if path.is_file()]
         if not found:
             wanted = f"the image {row.image}" if row.image else "an image for it, as it has no `image` name"

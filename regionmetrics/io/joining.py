@@ -6,10 +6,11 @@ import hashlib
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from regionmetrics.errors import InputError, brief
 from regionmetrics.scorers.base import Scorer
-from regionmetrics.scorers.rows import Absent, Row
+from regionmetrics.scorers.rows import DERIVED, Absent, Row
 
 
 class DerivedIds:
@@ -19,7 +20,11 @@ class DerivedIds:
         self._seen: dict[str, int] = {}
 
     def __call__(self, content: object) -> str:
-        key = hashlib.blake2b(ascii(content).encode(), digest_size=8).hexdigest()
+        key = DERIVED + hashlib.blake2b(ascii(content).encode(), digest_size=8).hexdigest()
+        return self.numbered(key)
+
+    def numbered(self, key: str) -> str:
+        """Return the id of the next row with this content."""
         count = self._seen[key] = self._seen.get(key, 0) + 1
         return key if count == 1 else f"{key}#{count}"
 
@@ -35,6 +40,29 @@ def by_id(rows: Iterable[Row]) -> dict[str, Row]:
                 f"this id is a duplicate, first seen in {found[row.id].source}. Each item may occur once in a run."
             )
     return found
+
+
+def check_same_question(row: Row, other: Row) -> None:
+    """Refuse rows whose questions differ by more than an added instruction or list of options."""
+    asked, expected = ((side.question or "").strip().casefold() for side in (row, other))
+    for one, two in ((asked, expected), (expected, asked)):
+        if " ".join(one.partition("\n")[0].split()).rstrip(".?") in " ".join(two.split()):
+            return
+    raise row.error(
+        f"it answers {brief(row.question)}, but {other.source} asks {brief(other.question)}. They may be of different "
+        "releases. If they are one item, drop the predictions' `question`."
+    )
+
+
+def _check_same_item(row: Row, other: Row) -> None:
+    if not row.derived_id:  # otherwise the content is what paired them
+        check_same_question(row, other)
+    names = [PurePosixPath(side.image.replace("\\", "/")).stem for side in (row, other) if side.image]
+    if len(names) == 2 and not (names[0].endswith(names[1]) or names[1].endswith(names[0])):
+        raise row.error(f"it is about the image {row.image}, but in {other.source} about {other.image}.")
+    options = [[" ".join(text.split()) for text in side.options] for side in (row, other)]
+    if all(options) and options[0] != options[1]:
+        raise row.error(f"its options are {brief(row.options)}, but {other.source} has {brief(other.options)}.")
 
 
 def merged(first: Row, second: Row) -> Row:
@@ -84,21 +112,16 @@ def pair_by_position(predictions: list[Row], references: list[Row]) -> None:
     name = predictions[0].source
     if len(predictions) != len(references):
         raise InputError(
-            f"{name} has no ids, and {len(predictions)} rows for {len(references)} references, so they "
-            "cannot be paired "
-            "by position. Add an `id` column, or check that both are of one release."
+            f"{name} has no ids, and {len(predictions)} rows for {len(references)} references, so they cannot be "
+            "paired by position. Add an `id` column, or check that both are of one release."
         )
-    for number, (row, other) in enumerate(zip(predictions, references, strict=True), start=1):
-        asked, expected = ((side.question or "").partition("\n")[0].strip() for side in (row, other))
-        if asked and expected and asked not in expected and expected not in asked:
-            raise InputError(
-                f"{name}, row {number} answers {brief(asked)}, but reference {other.id} asks {brief(expected)}."
-            )
-        if not (asked and expected) and row.reference is None:
+    for row, other in zip(predictions, references, strict=True):
+        if not (row.question and other.question) and row.reference is None:
             raise InputError(
                 f"{name} has no `id`, and no `question` to confirm that its order is the references'. Add one."
             )
         row.id, row.derived_id = other.id, other.derived_id
+        check_same_question(row, other)
 
 
 def join(predictions: list[Row], references: list[Row], scorer: Scorer) -> list[Row]:
@@ -126,19 +149,20 @@ def _with_references(predictions: list[Row], references: list[Row]) -> list[Row]
         pair_by_position(predictions, references)
     elif references_lack_ids:  # predictions may then count the references from 0
         positions = {str(position): row.id for position, row in enumerate(references)}
-        for row in by_id(predictions).values():
+        numbered = by_id(predictions)
+        if "1" in numbered and "0" not in numbered:
+            raise numbered["1"].error(
+                "these references have no ids, so predictions count them from 0, but 0 is absent."
+            )
+        for row in numbered.values():
             row.id = positions.get(row.id, row.id)
     answered = by_id(predictions)
     if strays := [row for row in predictions if row.id not in known]:
-        hint = (
-            "These references have no ids, so count them from 0"
-            if references_lack_ids and not strays[0].derived_id
-            else f"Their ids are like {references[0].id!r}"
-        )
         raise strays[0].error(
-            f"{len(strays)} of {len(predictions)} predictions match no reference, this one first. {hint}; "
-            "check that both "
-            "are of one release."
+            f"{len(strays)} of {len(predictions)} predictions match no reference, this one first. The references' "
+            f"first id is {0 if references_lack_ids else references[0].id}; check that both are of one release."
         )
+    for row in predictions:
+        _check_same_item(row, known[row.id])
     rows = [merged(row, known[row.id]) for row in predictions]
     return rows + [row for row in references if row.id not in answered]

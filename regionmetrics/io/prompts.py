@@ -8,11 +8,10 @@ import os
 import re
 import warnings
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from regionmetrics.errors import InputError, brief, unknown
-from regionmetrics.io.files import PathLike, files_under, read_text
+from regionmetrics.io.files import PathLike, expanded, files_under, read_text
 from regionmetrics.judging import dlc
 from regionmetrics.judging.templates import MAIN, TEMPLATES, Prompts, digest
 
@@ -55,7 +54,7 @@ def _read(source: PathLike) -> tuple[list[str], dict[str, str]]:
     """Return every string in the files, and those that a file gives a template's name."""
     texts: list[str] = []
     named: dict[str, str] = {}
-    in_folder = Path(source).expanduser().is_dir()
+    in_folder = expanded(source).is_dir()
     for path in files_under(source, {".py", ".txt", ".json"}):
         if in_folder and not (_LIKELY.search(path.name) and path.is_file() and path.stat().st_size < _MAX_SAVED):
             continue

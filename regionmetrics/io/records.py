@@ -49,9 +49,9 @@ class Records:
         for path in (
             file for one in paths for file in files_under(one, SUFFIXES | {".png"} if takes_masks else SUFFIXES)
         ):
-            if path.resolve() in seen:
+            if os.path.realpath(path) in seen:
                 raise InputError(f"{path} is given twice.")
-            seen.add(path.resolve())
+            seen.add(os.path.realpath(path))
             source = Source(str(path), self._is_references)
             if takes_masks and path.suffix.lower() == ".png":
                 yield source, [("its mask", {"id": path.stem, "prediction": read_mask(path)})]

@@ -120,9 +120,8 @@ class _Reader:
                 return []
         if read is None:
             raise InputError(
-                f"the columns {', '.join(record)[:300]} fit no layout of {self.scorer.name}. Name them id, "
-                "prediction and "
-                "reference, or map yours as in columns=prediction:my_output."
+                f"the columns {', '.join(record)[:300]} fit no layout of {self.scorer.name}. Name them id, prediction "
+                "and reference, or map yours as in columns=prediction:my_output."
             )
         mapped = {plain: record[own] for plain, own in self.mapping.items() if own in record}
         if self.unseen:
@@ -130,7 +129,17 @@ class _Reader:
         if read is _as_it_is:
             return [] if all(map(_is_empty, record.values())) else [{**record, **mapped} if mapped else record]
         found = read({**record, **mapped}, source)
-        return [{**record, **own, **mapped} for own in (found if isinstance(found, list) else [found])]
+        rows = found if isinstance(found, list) else [found]
+        for own in rows if "prediction" in record and "prediction" not in mapped else ():
+            if (
+                own.get("prediction", record["prediction"]) is not record["prediction"]
+                and "replaces_prediction" not in own
+            ):
+                raise InputError(
+                    "there is a `prediction` beside the column in which this benchmark's files have the model's text. "
+                    "Say which to score, as in columns=prediction:prediction."
+                )
+        return [{**record, **own, **mapped} for own in rows]
 
     def _row(self, plain: Record, source: Source, derive: DerivedIds) -> Row:
         row = Row(source=source.name)

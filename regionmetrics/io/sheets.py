@@ -8,7 +8,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -63,6 +63,8 @@ def read_delimited(text: TextIO, path: Path, columns: Collection[str]) -> Record
         start = 1 - skipped
         try:
             for cells in reader:
+                if mark == "\t" and any(_holds_rows(cell, len(cells)) for cell in cells):
+                    raise csv.Error("a stray quote joins several rows into one cell. Quote the cells, or save as JSON")
                 yield start, cells
                 start = reader.line_num + 1 - skipped
         except csv.Error as error:
@@ -89,6 +91,11 @@ def read_delimited(text: TextIO, path: Path, columns: Collection[str]) -> Record
         )
         for line, record in _records(lines(), path, ragged=False)
     )
+
+
+def _holds_rows(cell: str, columns: int) -> bool:
+    """Whether a cell has a whole row's tabs for each of its line breaks, and they are not indentation."""
+    return 0 < cell.count("\t") == cell.count("\n") * (columns - 1) and "\n\t" not in cell
 
 
 def _records(lines: Lines, path: Path, *, ragged: bool) -> Records:
@@ -141,17 +148,36 @@ def read_workbook(data: bytes, path: Path, columns: Collection[str]) -> Records:
 def _sheets(data: bytes, path: Path) -> dict[str, list[tuple[int, Sequence[Any]]]]:
     import openpyxl
 
-    if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > limits.MAX_FILE_BYTES:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if sum(member.file_size for member in archive.infolist()) > limits.MAX_FILE_BYTES:
         raise InputError(f"{path} is over the limit of {limits.MAX_FILE_BYTES:,} bytes unpacked.")
-    sheets = {}
-    for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
-        sheet.reset_dimensions()  # the stated size is often wrong
-        rows = enumerate(sheet.iter_rows(max_row=limits.MAX_SHEET_ROWS, values_only=True), start=1)
-        sheets[sheet.title] = [(line, _cells(cells)) for line, cells in rows if any(cell is not None for cell in cells)]
-    return sheets
+
+    def read(*, data_only: bool) -> dict[str, dict[int, list[Any]]]:
+        sheets: dict[str, dict[int, list[Any]]] = {}
+        visited = 0
+        for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=data_only).worksheets:
+            sheet.reset_dimensions()  # the stated size is often wrong
+            rows = sheets[sheet.title] = {}
+            for line, cells in enumerate(sheet.iter_rows(values_only=True), start=1):
+                if (visited := visited + max(len(cells), 10)) > limits.MAX_WORKBOOK_CELLS:
+                    raise InputError(
+                        f"{path} is over the limit of {limits.MAX_WORKBOOK_CELLS:,} cells, blank ones included."
+                    )
+                if cells.count(None) < len(cells):
+                    rows[line] = _cells(cells)
+        return sheets
+
+    sheets = read(data_only=True)
+    if any(b"</f>" in archive.read(name) for name in archive.namelist() if "worksheets/" in name):
+        # pandas saves text that starts with "=" as a formula without a value, so that text is the cell.
+        for title, rows in read(data_only=False).items():
+            for line, written in rows.items():
+                values = zip_longest(sheets[title].get(line, []), written)
+                sheets[title][line] = [text if value is None else value for value, text in values]
+    return {title: [(line, rows[line]) for line in sorted(rows)] for title, rows in sheets.items()}
 
 
-def _cells(cells: Sequence[Any]) -> Sequence[Any]:
+def _cells(cells: Sequence[Any]) -> list[Any]:
     def unescaped(cell: str) -> str:
         return _EXCEL_ESCAPE.sub(lambda code: chr(int(code[1], 16)), cell).replace("\r\n", "\n")
 

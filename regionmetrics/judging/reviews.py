@@ -70,7 +70,7 @@ _MDVP_CONTEXTS = {
 }
 
 _BRACKETED = re.compile(r"( ?)\[([^\]\n]*)(\]?)")
-_MARK = re.compile(r"(?<![\d.])\d{1,2}(?:\.\d{1,3})?(?![\d])")
+_MARK = re.compile(r"(?<![\d.-])\d{1,2}(?:\.\d{1,3})?(?!\d|[.)] \d)")
 _NOT_A_MARK = re.compile(r"assistant ?[12]|(?:/|out of) ?10\b", re.IGNORECASE)
 _NAMED_MARK = r"assistant ?{}(?:'s)?(?: score| rating)?[* ]{{0,4}}[:=][* ]{{0,4}}(\d{{1,2}}(?:\.\d{{1,3}})?)"
 

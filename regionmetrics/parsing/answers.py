@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from regionmetrics.errors import InputError, brief
+from regionmetrics.parsing.pairs import paired
 from regionmetrics.parsing.sections import boxed_values, final_section
 
 WINDOW = 2_000  # characters read at each end of a reply, where its answer stands
 
 _CLOSING = re.compile(
-    r"(?:\banswer|\b(?:correct|right|best|closest|final) (?:option|choice)(?: letter)?)\b[* ]{0,4}"
+    r"(?:\banswer|\b(?:correct|right|best|closest|final) (?:option|choice)(?: letter)?)\b[*\" ]{0,4}"
     r"(?:(?:to|for) (?:the|this|your) question(?: \"[^\"\n]{0,300}\")? )?"
     r"(?:(?:is|would be|should be|must be|will be)\b(?! not\b| incorrect\b| wrong\b)[* ]{0,3}[:：]?|[:：=])"
     r"|\bI(?: would| will|'d|'ll)? (?:choose|pick|select|go with)\b"
@@ -25,21 +26,25 @@ _DECORATION = re.compile(r"\*\*|__|`|\$|\\[][()]")
 _JOINED_BOXES = re.compile(r"\}(?:[\s$,;/]|\\[][()]|or|and|或者?){0,12}\\boxed")
 _OTHERWISE = re.compile(r"(?:or|alternatively)\b|或", re.IGNORECASE)
 
+_TENTATIVE = re.compile(r"\b(?:could|might|may be|maybe|perhaps|possibly)\b|可能", re.IGNORECASE)
+_CONFIDENCE = re.compile(r"^\W{0,3}confidence\b.{0,40}$", re.IGNORECASE | re.MULTILINE)
+
 _YES_NO = re.compile(r"(?<![\w'’-])(yes|yeah|yep|no|nope)(?![\w'’-])", re.IGNORECASE)
 _AS_DETERMINER = re.compile(r" (?!or\b|and\b|yes\b|no\b|it\b|there\b|i\b|the\b|because\b|since\b)\w", re.IGNORECASE)
 _UNSURE = re.compile(
     r"\b(?:maybe|perhaps|possibly|unsure|uncertain|unclear|not (?:sure|certain|clear)|no (?:idea|way|clue)"
     r"|(?:cannot|can't|can not|unable to|hard to|difficult to|impossible to|not possible to) (?:be )?"
-    r"(?:tell|say|determine|determined|answer|know)|(?:don't|do not) know|might|may be|whether)\b"
-    r"|不确定|可能|无法|不知道|是否|是不是",
+    r"(?:tell|say|determine|determined|answer|know)|(?:don't|do not) know|might|may be|whether|sorry)\b"
+    r"|enough information|对不起|抱歉|不确定|可能|无法|不知道|是否|是不是",
     re.IGNORECASE,
 )
 _DENIAL = re.compile(
     r"\bthere(?: is| are|'s)(?: no| not|n't)\b|\b(?:do|does|can) ?(?:not|n't) (?:see|show|contain|have|feature)\b"
-    r"|\b(?:is|are)(?: not|n't) (?:present|visible)\b|\b(?:see|shows|contains) no\b|\Ano \w|\Afalse\W*\Z"
+    r"|\b(?:is|are)(?: not|n't) (?:present|visible)\b|\b(?:see|shows|contains|but) no\b|\Ano \w|\Afalse\W*\Z"
     r"|\A(?:不|否)|没有",
     re.IGNORECASE,
 )
+_RETRACTED = re.compile(r"\bor (?:\w{1,9} )?not?\b", re.IGNORECASE)
 _ASSENT = re.compile(r"\Athere(?: is| are|'s) (?:an?|one|some|several)\b|\Atrue\W*\Z|\A(?:是|对|有)", re.IGNORECASE)
 
 
@@ -51,6 +56,18 @@ def plain(text: str) -> str:
 def sentences(text: str) -> list[str]:
     """Split text into those of its sentences and lines that say something."""
     return [part.strip() for part in _SENTENCE_END.split(text) if any(map(str.isalnum, part))]
+
+
+def rivals_of(sentence: str, ending: list[str]) -> list[str]:
+    """Return the closing sentences that offer an answer beside this one, as in "It could be 3. Or maybe 4."."""
+    others = [other for other in ending[-3:] if other != sentence]
+    if _OTHERWISE.match(sentence):
+        return others[-1:]
+    return [
+        other
+        for other in others
+        if _OTHERWISE.match(other) or (_TENTATIVE.search(sentence) and _TENTATIVE.search(other))
+    ]
 
 
 def stated_answers(section: str) -> Iterator[str]:
@@ -74,7 +91,7 @@ def final_text(text: object) -> str:
     """Return the final section of a reply, refusing what is not text."""
     if not isinstance(text, str):
         raise InputError(f"Expected a model's text, not {brief(text)}.")
-    return final_section(text).strip()
+    return _CONFIDENCE.sub("", final_section(text)).strip()
 
 
 def extract_answer(text: str) -> str | None:
@@ -100,25 +117,35 @@ def extract_yes_no(text: str) -> bool | None:
     """
     section = final_text(text)
     opening, ending = sentences(plain(section[:WINDOW])), sentences(plain(section[-WINDOW:]))
-    if {part.strip(" .!").lower() for part in opening} >= {"yes", "no"}:
+    stated = list(stated_answers(section))
+    if (
+        not stated
+        and len({said for part in opening for said in _bare_words(part) if len(part) < 20 or part == opening[0]}) > 1
+    ):
         return None
-    for part in (*stated_answers(section), *opening[:1], *ending[-1:]):
-        words = [word for word in _YES_NO.finditer(part) if word[0].lower() != "no" or not _is_determiner(word, part)]
-        said = {word[0][0] in "yY" for word in words}
-        unsure = _UNSURE.search(part)
-        if len(said) > 1 or (unsure and (not words or unsure.start() < words[0].start())):
+    for part in (*stated, *opening[:1], *ending[-1:]):
+        words, unsure = _bare_words(part), _UNSURE.search(part)
+        if (
+            len(words) > 1
+            or _RETRACTED.search(part)
+            or (unsure and unsure.start() < min(words.values(), default=WINDOW))
+        ):
             return None
-        if said:
-            return said.pop()
-        denies, assents = bool(_DENIAL.search(part)), bool(_ASSENT.search(part))
-        if denies != assents and (part in opening[:1] or part not in ending[-1:]):  # a closing remark is no answer
-            return assents
-    return None
+        if words:
+            return next(iter(words))
+    # With neither word, the first sentence may still affirm or deny, unless the rest then denies something.
+    first = [*stated, *opening, ""][0]
+    if _ASSENT.search(first):
+        return None if any(map(_DENIAL.search, [first, *opening])) else True
+    return False if _DENIAL.search(first) else None
 
 
-def _is_determiner(word: re.Match[str], text: str) -> bool:
-    """Whether this "no" is the one of "no dogs"."""
-    return bool(_AS_DETERMINER.match(text, word.end()))
+def _bare_words(text: str) -> dict[bool, int]:
+    """Return where yes and no first stand, leaving out the "no" of "no dogs"."""
+    words = [
+        word for word in _YES_NO.finditer(text) if word[0].lower() != "no" or not _AS_DETERMINER.match(text, word.end())
+    ]
+    return {word[0][0] in "yY": word.start() for word in reversed(words)}
 
 
 def accuracy(predictions: Iterable[object], references: Iterable[object]) -> float:
@@ -127,8 +154,6 @@ def accuracy(predictions: Iterable[object], references: Iterable[object]) -> flo
     >>> accuracy([" Cat", "dog."], ["cat", "dog"])
     0.5
     """
-    guesses, truths = ([side] if isinstance(side, str) else list(side) for side in (predictions, references))
-    if len(guesses) != len(truths):
-        raise InputError(f"There are {len(guesses)} predictions for {len(truths)} references.")
+    guesses, truths = paired(predictions, references)
     pairs = ((guess, truth) for guess, truth in zip(guesses, truths, strict=True) if guess is not None)
     return sum(str(guess).strip().lower() == str(truth).strip().lower() for guess, truth in pairs) / max(len(truths), 1)

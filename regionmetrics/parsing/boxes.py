@@ -32,7 +32,12 @@ _PIECE = re.compile(
 _PLAIN = re.compile(
     r"\D*(?:_2d\D*)?(?:\(#, ?#\), ?\(#, ?#\)|\[#, ?#, ?#, ?#\])".replace("#", r"(\d{1,9}(?:\.\d{1,20})?)"), re.ASCII
 )
-_BETWEEN_CORNERS = re.compile(r"\s?[\])）]\s*(?:(?:,|，|-|to)\s*)?")
+_BETWEEN_CORNERS = re.compile(
+    r"\s?[\])）]\s*(?:(?:,|，|-|to)\s*)?"
+    r"(?:(?:and |to )?(?:the )?(?:bottom|lower)[- ]right(?: corner)?(?: is| at|:){0,2} ?)?"
+)
+_ANOTHER_POINT = re.compile(r"\s?[\])], ?[\[(]\d{1,9}(?:\.\d{1,20})?, ?\d{1,9}(?:\.\d{1,20})?[\])]")
+_CONCLUSION = re.compile(r"[Ff]inal [Aa]nswer|\\boxed")
 _BARE_BEFORE = re.compile(r"(?:\A|[\n:=：`]|\bis) {0,8}\Z")
 _MOST_TELLING = ("none", "point", "wrong_count", "cut_off")
 
@@ -64,9 +69,10 @@ def read_box(text: str, which: Literal["first", "last"] = "first") -> BoxReading
     if which not in ("first", "last"):
         raise InputError(f"which is 'first' or 'last', not {which!r}.")
     final, box, failures = final_section(_checked(text)), None, {"none"}
-    if which == "first" and (plain := _PLAIN.match(final)):
+    conclusion = _CONCLUSION.split(final)[-1]
+    if which == "first" and (plain := _PLAIN.match(conclusion)):
         return BoxReading(tuple(map(float, filter(None, plain.groups()))))
-    for part in (final, text) if len(final) < len(text) else (text,):
+    for part in dict.fromkeys((conclusion, final, text)):
         for found in scan(part):
             if isinstance(found, str):
                 failures.add(found)
@@ -86,7 +92,7 @@ def scan(text: str) -> Iterator[Box | str]:
     corner: list[str] = []
     corner_end = list_end = points_end = -1
     bare: list[Box | str] = []  # four numbers with no brackets count only where nothing better does
-    marked = False
+    marked = in_polygon = False
     for piece in _PIECE.finditer(text):
         run, opener, closer = piece.group("run", "open", "close")
         if run is None:
@@ -106,11 +112,16 @@ def scan(text: str) -> Iterator[Box | str]:
             yield "cut_off" if piece["end"] is not None else "wrong_count" if len(numbers) > 4 else "none"
             continue
         list_end = piece.end()
-        if len(numbers) == 2 and corner and _BETWEEN_CORNERS.fullmatch(text, corner_end, piece.start()):
-            numbers = corner + numbers
+        if len(numbers) == 2 and corner and (gap := _BETWEEN_CORNERS.fullmatch(text, corner_end, piece.start())):
+            # Another point may follow because these are a polygon's, or because the first was the image's size.
+            goes_on = _ANOTHER_POINT.match(text, piece.end())
+            in_polygon = opener == "[" and bool(goes_on or in_polygon)
+            numbers = numbers if in_polygon or (goes_on and "," not in gap[0]) else corner + numbers
+        else:
+            in_polygon = False
         corner, corner_end = numbers if len(numbers) == 2 else [], piece.end()
         marked = marked or len(numbers) == 4
-        yield _box(numbers) if len(numbers) == 4 else "point" if corner else "wrong_count"
+        yield _box(numbers) if len(numbers) == 4 else "point" if corner and not in_polygon else "wrong_count"
     if not marked:
         yield from bare
 

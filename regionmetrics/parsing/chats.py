@@ -21,6 +21,13 @@ def is_chat(value: object) -> bool:
     )
 
 
+def from_transcript(text: str) -> list[dict[str, str]]:
+    """Return the chat in a ChatML transcript. Text before any marker is the assistant's."""
+    head, *marked = text.split("<|im_start|>")
+    turns = [("assistant", head)] * bool(head) + [turn.partition("\n")[::2] for turn in marked]
+    return [{"role": role.strip(), "content": content} for role, content in turns]
+
+
 def message_text(message: Mapping[str, Any]) -> str:
     """Return the text of a message whose content is a string or a list of parts."""
     content = message.get("content")
@@ -49,7 +56,7 @@ def assistant_turns(chat: Any) -> list[str]:
 def _as_tag(call: Any) -> str:
     function = (call.get("function") or call) if isinstance(call, Mapping) else None
     if not isinstance(function, Mapping):
-        return "<tool_call></tool_call>"
+        return "<tool_call>{}</tool_call>"
     arguments = function.get("arguments")
     written = arguments if isinstance(arguments, str) else json.dumps(arguments, default=str)
     return f'<tool_call>{{"name": "{function.get("name")}", "arguments": {written}}}</tool_call>'
@@ -64,7 +71,7 @@ def zoom_calls(turn: str) -> list[Box | None]:
     for piece in turn.split("<tool_call>")[1:]:
         call = piece.partition("</tool_call>")[0]
         name = _TOOL_NAME.search(call)
-        if name is None or name[1] == ZOOM_TOOL:
+        if name[1] == ZOOM_TOOL if name else "{" in call:
             found = next(scan(call.partition("bbox_2d")[2]), "none") if name else "none"
             crops.append(None if isinstance(found, str) else found)
     return crops

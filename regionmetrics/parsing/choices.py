@@ -8,7 +8,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from string import ascii_uppercase as LETTERS
 
-from regionmetrics.parsing.answers import WINDOW, extract_yes_no, final_text, plain, sentences, stated_answers
+from regionmetrics.parsing.answers import (
+    WINDOW,
+    extract_yes_no,
+    final_text,
+    plain,
+    rivals_of,
+    sentences,
+    stated_answers,
+)
 from regionmetrics.parsing.numbers import UNABLE, numbers_in, read_numbers
 from regionmetrics.parsing.options import as_options
 from regionmetrics.parsing.sections import boxed_values
@@ -24,16 +32,25 @@ _MARKED = re.compile(
 )
 # "A" before a lower-case word is the article, and "I" the pronoun.
 _LONE = re.compile(
-    r"(?<![A-Za-z0-9'’∠△°\\_-])(?!A (?!is\b|or\b|and\b|because\b)[a-z]|I[ '’])([A-Z])(?![A-Za-z0-9'’_-])"
+    r"(?<![A-Za-z0-9'’∠△°\\_-])(?!A (?!is\b|or\b|and\b|because\b)[a-z0-9]|I[ '’])([A-Z])(?![A-Za-z0-9'’_-])"
 )
 _NAMED = re.compile(r"\b(?:point|angle|vertex|line|side|figure|type|class|vitamin|letter|triangle) \Z", re.IGNORECASE)
 _DENIED_BEFORE = re.compile(
-    r"(?:\b(?:not|neither|nor|than|instead of|except|eliminate|rule out)|n't|不是|排除)"
-    r"(?: (?:a|an|the|be|on|in|to|option)){0,3} ?\Z",
+    r"(?:\b(?:not|no|neither|nor|than|instead of|except|eliminate|rule out)|n't|不是|排除)"
+    r"(?: (?:a|an|the|be|on|in|to|option)){0,3}(?:(?: [\w|]{1,20}){1,2} or)? ?\Z",
     re.IGNORECASE,
 )
-_DENIED_AFTER = re.compile(r"\W{0,2} ?(?:(?:is|are|looks|seems) (?:wrong|incorrect|not)\b|isn't|错误|不正确|不对)")
-_OR_LETTER = re.compile(r"(?:\bor|或者?|/) ?(?:(?:maybe|perhaps|possibly|option) )?\(?([A-Z])(?![A-Za-z0-9'’]| [a-z])")
+_DENIED_AFTER = re.compile(
+    r"(?:,? (?:and )?[A-Z]\b){0,4}\W{0,2} ?"
+    r"(?:(?:is|are|looks|seems) (?:wrong|incorrect|not)\b|isn't|(?:does|do|can) ?n[o']t\b|错误|不正确|不对)"
+)
+_OR_LETTER = re.compile(
+    r"(?:\b[oO]r|或者?|/) ?(?:(?:maybe|perhaps|possibly|option) )?\(?([A-Z])(?![A-Za-z0-9'’]| [a-z])"
+)
+_AFFIRMED = re.compile(r"(?<![A-Za-z∠])([A-Z])\)? is (?:the )?(?:correct|right (?:answer|one|option)|best|answer)\b")
+_CONCLUDING = re.compile(
+    r"\b(?:therefore|so|thus|hence|actually|correct|final|overall|conclusion)\b|所以|因此|故", re.IGNORECASE
+)
 _WORD = re.compile(r"-?\d+(?:\.\d+)?|[a-z]+|[^\W\d_]|[√π<>+/%]")
 _QUANTITY = re.compile(
     r"(?:[-$]?[\d.,/]{1,20}|-?\\[dt]?frac\{\d{1,9}\}\{\d{1,9}\})(?:[°%]|\^\{?\\circ\}?| ?[a-z]{1,12}|[米度])?"
@@ -66,6 +83,8 @@ def read_choices(text: str, options: Sequence[str]) -> str:
             return picks
     if boxed_values(section):
         return ""
+    if affirmed := reader.marks(_AFFIRMED, plain(section[-WINDOW:])):
+        return "".join(sorted(affirmed))
     opening, ending = sentences(plain(section[:WINDOW])), sentences(plain(section[-WINDOW:]))
     # A line that is just an option is a pick, unless there are several: then only the rest of the reply can pick.
     entries = {line: reader.entry(line) for line in (*opening, *ending)}
@@ -77,13 +96,27 @@ def read_choices(text: str, options: Sequence[str]) -> str:
         parts.insert(0, opening[0])
     elif reader.is_yes_no and not listed and (said := extract_yes_no(text)) is not None:
         parts.insert(0, "yes" if said else "no")
+
+    def picks_in(part: str) -> str:
+        # An earlier sentence that has an option's number in it is more often restating the problem than answering.
+        return reader.picks(part, direct=len(part) < 60 or len(opening) == 1, by_number=part in (ending[-1:] or [part]))
+
     for part in parts:
         if UNABLE.search(part) and not entries.get(part):
             break
-        # An earlier sentence that has an option's number in it is more often restating the problem than answering.
-        by_number = part == ending[-1] if ending else True
-        if picks := reader.picks(part, direct=len(part) < 60 or len(opening) == 1, by_number=by_number):
-            return picks
+        if picks := picks_in(part):
+            # In a short reply, a last sentence that draws no conclusion may be a remark about something else.
+            is_remark = len(opening) <= 3 and not entries.get(part, True) and not _CONCLUDING.search(part)
+            if (
+                is_remark
+                and len(listed) < 2
+                and picks_in(opening[0]) not in ("", picks)
+                and not rivals_of(part, ending)
+            ):
+                return ""
+            return "".join(
+                sorted({*picks, *"".join(reader.picks(one, direct=True) for one in rivals_of(part, ending))})
+            )
     return "".join(sorted(listed)) if len(listed) > 1 else ""
 
 
@@ -116,21 +149,27 @@ class _Reader:
     def picks(self, part: str, *, direct: bool, by_number: bool = True) -> str:
         """Return the letters picked. In a `direct` answer, a capital letter on its own is a pick too."""
         label, rest = self.leading(part)
-        marked = self._letters(_MARKED, part)
+        marked = self.marks(_MARKED, part)
         if label and not _DENIED_AFTER.match(rest):
             if self._equal(rest):
                 return label if label in self._equal(rest) else self._equal(rest)[0]
-            marked |= {label, *self._letters(_OR_LETTER, rest)}
+            other = min(self._named(rest), default=label)
+            if len(self._named(rest)) == 1 and _words(rest)[-len(self.words[other]) - 1 :] == [
+                "is",
+                *self.words[other],
+            ]:
+                return other
+            marked |= {label, *self.marks(_OR_LETTER, rest)}
             if len(self._named(rest)) > 1 or not _words(_LONE.sub("", rest).replace("and", "")):
-                marked |= self._letters(_LONE, rest)
+                marked |= self.marks(_LONE, rest)
         if not marked and (equal := self._equal(part)):
             return equal[0]
         named = self._named(part)
         if marked:
-            marked |= self._letters(_OR_LETTER, part)
-            hedged = len(named) > 1 and re.search(r"\bor\b", part)
+            marked |= self.marks(_OR_LETTER, part)
+            hedged = len(marked | named) > 1 and re.search(r"\bor\b", part)
             return "".join(sorted(marked | named if hedged else marked))
-        lone = self._letters(_LONE, part) if direct else set()
+        lone = self.marks(_LONE, part) if direct else set()
         if lone and (not named or _LONE.match(part) or named <= lone):
             return "".join(sorted(lone))
         if self.values:
@@ -145,7 +184,8 @@ class _Reader:
         letter = (match[1] or match[2] or match[3]).upper() if match else ""
         return (letter, part[match.end() :]) if match and letter in self.letters else ("", part)
 
-    def _letters(self, pattern: re.Pattern[str], part: str) -> set[str]:
+    def marks(self, pattern: re.Pattern[str], part: str) -> set[str]:
+        """Return the letters that a pattern finds, other than denied ones and the names of points."""
         found = set()
         for match in pattern.finditer(part):
             before = part[max(0, match.start() - 30) : match.start()]
@@ -161,6 +201,7 @@ class _Reader:
 
     def _named(self, part: str) -> set[str]:
         """Return the options whose whole text occurs, other than inside a longer option or after a denial."""
+        part = re.sub(r"(?i)\bno[,.]", "no but", part)  # "No, blue" denies nothing
         text = f" {' '.join(_words(part))} ".replace("n t ", " not ")
         found = set()
         for letter, words in sorted(self.words.items(), key=lambda pair: -len(pair[1])):

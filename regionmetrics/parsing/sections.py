@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import re
 
-_REASONING = re.compile(r"<(/?)(?:think|thinking|reasoning|thought)>", re.IGNORECASE)
+# The first branch passes over tags inside a JSON string.
+_REASONING = re.compile(
+    r'": ?"<think>[^"\n]{0,500}"|<(?P<closes>/?)(?:think|thinking|reasoning|thought)>', re.IGNORECASE
+)
 _ANSWER = re.compile(r"<(/?)answer>|<\|begin_of_box\|>|<\|end_(o)f_box\|>", re.IGNORECASE)
 _END_TOKENS = re.compile(r"<\|(?:im_end|endoftext|eot_id|end)\|>|</s>|<eos>|<end_of_turn>")
 _BOXED = re.compile(r"\\(?:boxed|fbox) ?\{|[{}]")
@@ -20,7 +23,8 @@ def final_section(text: str) -> str:
     text = _END_TOKENS.sub("", text)
     start, end = 0, len(text)
     for tag in _REASONING.finditer(text):
-        start, end = (tag.end(), len(text)) if tag[1] else (start, min(end, tag.start()))
+        if tag["closes"] is not None:
+            start, end = (tag.end(), len(text)) if tag["closes"] else (start, min(end, tag.start()))
     rest = _without_tool_calls(text[start:end])
     # A tag before the end of the reasoning counts only when nothing follows the reasoning.
     tagged = _last_tagged(text[start:] if rest.strip() else text)

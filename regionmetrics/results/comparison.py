@@ -112,10 +112,18 @@ def compare(a: Result, b: Result, *, metric: str | None = None) -> Comparison:
             found["p_value"] = resampler.p_value(a.items, b.items, chosen, part, second - first)
         return found
 
-    groups = {name: difference(part) for name, part in a._strata.items() if name is not None}
+    groups = {
+        name: difference(part)
+        for name, part in a._strata.items()
+        if name is not None and _is_same(part, b._strata.get(name, []))
+    }
     won, lost = changed_items(a, b, metric)
     overall = difference(a._strata[None])
     return Comparison(a.benchmark, chosen.name, **overall, groups=groups, won=won, lost=lost, settings=settings)
+
+
+def _is_same(a: figures.Strata, b: figures.Strata) -> bool:
+    return len(a) == len(b) and all(map(np.array_equal, a, b))
 
 
 def _check_comparable(a: Result, b: Result, settings: str) -> None:
@@ -129,8 +137,7 @@ def _check_comparable(a: Result, b: Result, settings: str) -> None:
             changed = (key for key in a.items.positions if a.items[key]["reference"] != b.items[key]["reference"])
             cause = f"item {next(changed, '?')} has another reference in each"
         raise InputError(f"The runs are on different references ({a.n} and {b.n} items): {cause}.{settings}")
-    overall = [[part.tolist() for part in run._strata[None]] for run in (a, b)]
-    if overall[0] != overall[1]:
+    if not _is_same(a._strata[None], b._strata[None]):
         raise InputError(f"The runs average over different groups. Score both with one `average`.{settings}")
 
 

@@ -8,9 +8,11 @@ from unicodedata import normalize
 from regionmetrics.judging.panel import origin_warnings
 from regionmetrics.results import figures
 from regionmetrics.results.result import Result
+from regionmetrics.scorers.rows import DERIVED
 
 ROBUST = "_robust_"  # prefix of the statistics that the robust reading gives
 
+_EXCEL_CELL = 32_767
 _MANY_UNREADABLE = 0.1
 _MATERIAL = 0.02  # of the headline's range
 
@@ -40,10 +42,16 @@ def general(result: Result, sizes: Sequence[int]) -> list[str]:
             "reason in --json, and check the prompt's format, the token limit and the protocol."
         )
     warnings += [f"{counts[name]} of {n} {text}" for name, text in _COUNTS.items() if counts.get(name)]
-    return warnings + _lookalike_groups(result) + origin_warnings(result._origin)
+    if cut := sum(isinstance(text, str) and len(text) == _EXCEL_CELL for text in result.items.fields["text"]):
+        warnings.append(
+            f"{cut} replies have just {_EXCEL_CELL:,} characters, where Excel cuts a cell off. Save the run as JSON."
+        )
+    return warnings + _odd_groups(result) + origin_warnings(result._origin)
 
 
-def _lookalike_groups(result: Result) -> list[str]:
+def _odd_groups(result: Result) -> list[str]:
+    if 0 < (lacking := result.items.fields["group"].count(None)) < result.n:
+        return [f"{lacking} of {result.n} items have no `group`; a mean of groups counts them as one more. Fill it in."]
     seen: dict[str, str] = {}
     for name in sorted(filter(None, set(result.items.fields["group"]))):
         if (other := seen.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)) != name:
@@ -53,7 +61,7 @@ def _lookalike_groups(result: Result) -> list[str]:
 
 def repeated_items(result: Result) -> list[str]:
     """Warn if much of a run without ids is there twice, which no duplicate id can show."""
-    repeats = sum(key.endswith("#2") for key in result.items.fields["id"])
+    repeats = sum(key.startswith(DERIVED) and key.endswith("#2") for key in result.items.fields["id"])
     if repeats <= max(result.n / 4, 20):
         return []
     return [f"{repeats} items occur more than once. Check that the files are parts of one run."]

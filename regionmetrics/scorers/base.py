@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from regionmetrics.errors import InputError, brief, unknown
+from regionmetrics.geometry.arrays import Bools
 from regionmetrics.judging.panel import Panel
 from regionmetrics.judging.pictures import Photo
 from regionmetrics.judging.templates import Prompts
@@ -76,6 +77,12 @@ def from_verdicts(verdicts: Sequence[Verdict]) -> Measured:
     return Measured(
         [verdict.extracted for verdict in verdicts], [verdict.reason for verdict in verdicts], {"score": hits}
     )
+
+
+def replayed(rows: Sequence[Row], asked: Sequence[Row], questions: Sequence[object]) -> Bools:
+    """Return which rows took the verdict that the run had saved, which `verify` then cannot check."""
+    saved = {row.id for row, question in zip(asked, questions, strict=True) if isinstance(question, str)}
+    return np.array([row.id in saved for row in rows])
 
 
 class Scorer(BaseModel):

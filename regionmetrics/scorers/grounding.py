@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -20,7 +20,7 @@ from regionmetrics.parsing.chats import is_chat
 from regionmetrics.results.result import Result
 from regionmetrics.scorers import frame_fit
 from regionmetrics.scorers.base import Measured, Scorer, Tools
-from regionmetrics.scorers.rows import Row, as_box, is_nested
+from regionmetrics.scorers.rows import Row, as_box, is_blank, is_nested
 
 _RELEASED: dict[str, Callable[[str], Box | None]] = {
     "univg": released_boxes.univg,
@@ -94,7 +94,7 @@ class GroundingScorer(Scorer):
             return super().read_prediction(row)
         if value and is_nested(value):
             value = value[0 if self.box == "first" else -1]
-        return None if all(number is None or number != number for number in value) else as_box(value)
+        return None if isinstance(value, Iterable) and all(map(is_blank, value)) else as_box(value)
 
     def read(self, predictions: Sequence[Any]) -> tuple[Floats, list[str | None], Bools]:
         """Return the boxes as written, why there is none where there is none, and where several matched."""
@@ -196,6 +196,6 @@ class GroundingScorer(Scorer):
         if counts["odd_references"]:
             warnings.append(
                 f"{counts['odd_references']} true boxes are empty, inverted or out of range. They are scored as they "
-                "stand, as in the released scripts; MIG-Bench's revised release corrects its own."
+                "stand, as in the released scripts: check the annotations."
             )
         return warnings

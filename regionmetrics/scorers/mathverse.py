@@ -17,7 +17,17 @@ from regionmetrics.parsing.answers import WINDOW, final_text, sentences, stated_
 from regionmetrics.parsing.expressions import bare_expression, same_expression
 from regionmetrics.parsing.numbers import read_numbers
 from regionmetrics.results.metrics import Report, mean
-from regionmetrics.scorers.base import EMPTY, UNDECIDED, JudgedScorer, Measured, Scorer, Tools, Verdict, from_verdicts
+from regionmetrics.scorers.base import (
+    EMPTY,
+    UNDECIDED,
+    JudgedScorer,
+    Measured,
+    Scorer,
+    Tools,
+    Verdict,
+    from_verdicts,
+    replayed,
+)
 from regionmetrics.scorers.choice import options_of, robust_choice
 from regionmetrics.scorers.rows import Row, as_number, each
 
@@ -60,7 +70,9 @@ class MathVerse(JudgedScorer):
             Verdict.of(answer, None if reply is None else parse_mathverse_reply(reply), "undecided")
             for answer, reply in zip(answers.values(), replies, strict=True)
         )
-        return from_verdicts([next(judged) if verdict == UNDECIDED else verdict for verdict in verdicts])
+        measured = from_verdicts([next(judged) if verdict == UNDECIDED else verdict for verdict in verdicts])
+        measured.tallies["saved_verdicts"] = replayed(rows, open_rows, questions)
+        return measured
 
     def _by_rule(self, row: Row) -> Verdict:
         if not (row.prediction or "").strip() and not self.saved(row, "judgement"):

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from regionmetrics.errors import InputError, brief
-from regionmetrics.geometry.arrays import ratio
+from regionmetrics.geometry.arrays import Floats, ratio
 from regionmetrics.geometry.coco import Size, as_rings, as_size, to_rle
 from regionmetrics.geometry.masks import mask_overlap
 from regionmetrics.geometry.shapes import as_shapes, paint_shapes
@@ -67,7 +67,13 @@ class ReasonSeg(Scorer):
         return Measured([row.prediction if has else None for row, has in zip(rows, found, strict=True)], reasons, stats)
 
     def _areas(self, row: Row) -> tuple[int, int]:
-        target, ignored = true_masks(row.reference, mask_size(row))
+        size = mask_size(row)
+        if size and not _known_size(row) and (_extent(row.reference) > 1.1 * np.array(size[::-1]) + 2).any():
+            raise InputError(
+                f"The annotation reaches far outside the predicted mask of {size[1]} x {size[0]}. Resize masks to "
+                "the original image."
+            )
+        target, ignored = true_masks(row.reference, size)
         if ignored is not None and self.ignored == "target":
             target, ignored = target | ignored, None
         if isinstance(row.prediction, dict):
@@ -107,5 +113,12 @@ def true_masks(reference: Mapping[str, Any], size: Size | None) -> tuple[Any, An
         return paint_shapes(reference["shapes"], size)
     if "polygons" not in reference:
         return reference, None
-    side = int(max((max(part, default=0) for part in reference["polygons"]), default=0)) + 2
-    return to_rle(reference["polygons"], size or as_size(max(side, 1), max(side, 1))), None
+    right, bottom = _extent(reference).astype(int).tolist()
+    return to_rle(reference["polygons"], size or as_size(bottom + 2, right + 2)), None
+
+
+def _extent(reference: Mapping[str, Any]) -> Floats:
+    """Return the largest x and y of a reference's shapes or polygons."""
+    parts = reference.get("polygons") or [shape["points"] for shape in reference.get("shapes", [])]
+    extent: Floats = np.concatenate([np.reshape(part, (-1, 2)) for part in (*parts, [0.0, 0.0])]).max(axis=0)
+    return extent

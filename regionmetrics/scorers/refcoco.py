@@ -50,6 +50,8 @@ class RefCoco(GroundingScorer):
     @classmethod
     def read_reference(cls, value: Any) -> Any:
         value = structured(value)
+        if isinstance(value, (list, tuple)) and len(value) == 1 and is_nested(value) and len(value[0]) == 4:
+            value = value[0] if not is_nested(list(value[0])) else value  # a list of one box
         if not isinstance(value, (list, tuple)) or len(value) > 5 or (value and is_nested(value)):
             return ReasonSeg.read_reference(value)
         box = as_box(value)

@@ -18,6 +18,7 @@ from regionmetrics.parsing.literals import structured
 
 T = TypeVar("T")
 
+DERIVED = "~"  # starts an id that was made from a row's content
 NOTHING: Mapping[str, Any] = {}  # shared by all rows without details; never changed
 
 

@@ -12,7 +12,7 @@ from regionmetrics.judging.requests import Request
 from regionmetrics.parsing.released_answers import deepeyes_unbox, deepeyes_verdict, vlmevalkit_choice
 from regionmetrics.results.metrics import Report, mean
 from regionmetrics.results.result import Result
-from regionmetrics.scorers.base import EMPTY, UNDECIDED, JudgedScorer, Measured, Tools, Verdict, from_verdicts
+from regionmetrics.scorers.base import EMPTY, UNDECIDED, JudgedScorer, Measured, Tools, Verdict, from_verdicts, replayed
 from regionmetrics.scorers.choice import constant_gold, gold_letter, options_of, robust_choice
 from regionmetrics.scorers.rows import Row, as_number, each
 
@@ -42,6 +42,7 @@ class VisualSearch(JudgedScorer):
         judged = map(self._by_judge, open_rows, questions, tools.panel.ask(questions))
         measured = from_verdicts([next(judged) if verdict == UNDECIDED else verdict for verdict in verdicts])
         measured.fields["gold"] = golds
+        measured.tallies["saved_verdicts"] = replayed(rows, open_rows, questions)
         return measured
 
     def _by_rule(self, row: Row) -> Verdict:

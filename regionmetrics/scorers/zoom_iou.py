@@ -10,7 +10,7 @@ import numpy as np
 from regionmetrics.errors import InputError
 from regionmetrics.geometry.arrays import Floats, ratio
 from regionmetrics.geometry.boxes import box_iou_matrix
-from regionmetrics.parsing.chats import assistant_turns, is_chat, zoom_calls
+from regionmetrics.parsing.chats import assistant_turns, from_transcript, is_chat, zoom_calls
 from regionmetrics.parsing.literals import structured
 from regionmetrics.results.metrics import Report, mean
 from regionmetrics.results.result import Result
@@ -47,6 +47,8 @@ class ZoomIou(Scorer):
                 value = structured(value)
             except InputError:
                 return value
+        elif "<|im_start|>" in value:
+            value = from_transcript(value)
         if not is_chat(value):
             return super().read_prediction(row)
         turns = assistant_turns(value)

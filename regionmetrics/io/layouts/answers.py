@@ -7,10 +7,10 @@ from pathlib import PurePosixPath
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
-from regionmetrics.errors import InputError, brief
+from regionmetrics.errors import InputError
 from regionmetrics.geometry.boxes import convert_boxes
 from regionmetrics.io.images import size_beside
-from regionmetrics.io.joining import by_id, pair_by_content, pair_by_position
+from regionmetrics.io.joining import by_id, check_same_question, pair_by_content, pair_by_position
 from regionmetrics.io.layouts.common import (
     HARNESSES,
     Format,
@@ -90,10 +90,11 @@ def _pope_annotation(record: Record, source: Source) -> Record:
 
 
 def _pope_answer(record: Record, source: Source) -> Record:
-    plain = renamed(record, id="question_id", question="prompt", prediction="text") | renamed(
-        record, prediction="answer"
-    )
-    return plain | {"group": source.named_group(SPLITS)}
+    if "prediction" in record:
+        plain = renamed(record, question="text", reference="answer")
+    else:
+        plain = renamed(record, question="prompt", prediction="answer" if "answer" in record else "text")
+    return plain | renamed(record, id="question_id") | {"group": record.get("group") or source.named_group(SPLITS)}
 
 
 def _pope_sheet(record: Record, source: Source) -> list[Record]:
@@ -118,7 +119,7 @@ def _pair_pope(predictions: list[Row], references: list[Row]) -> tuple[list[Row]
         for row in by_id(predictions).values():
             if row.id not in questions:
                 raise row.error("LLaVA's question file has no such id.")
-            _check_question(row, questions[row.id])
+            check_same_question(row, questions[row.id])
             row.group, row.image, row.question = (
                 getattr(questions[row.id], name) for name in ("group", "image", "question")
             )
@@ -131,22 +132,12 @@ def _pair_pope(predictions: list[Row], references: list[Row]) -> tuple[list[Row]
             pair_by_position(*([row for row in side if row.group == split] for side in (predictions, labels)))
     for row in predictions if labels else ():
         row.id = f"{row.group}/{row.id}" if f"{row.group}/{row.id}" in known else row.id
-        if row.id in known:
-            _check_question(row, known[row.id])
-        elif not row.group and any(f"{split}/{row.id}" in known for split in splits):
+        if row.id not in known and not row.group and any(f"{split}/{row.id}" in known for split in splits):
             raise row.error(
                 "POPE's ids restart in each split. Name the split in the file's name or a `group` column, or add "
                 "LLaVA's question file to the references."
             )
     return predictions, labels
-
-
-def _check_question(row: Row, other: Row) -> None:
-    asked, expected = _first_line(row), _first_line(other)
-    if asked not in expected and expected not in asked:
-        raise row.error(
-            f"it answers {brief(asked)}, but {other.source} asks {brief(expected)}. They may be of different releases."
-        )
 
 
 def _metadata(record: Record) -> Record:
@@ -160,7 +151,11 @@ def _mathvista(record: Record, source: Source) -> Record:
     facts = _metadata(record)
     plain = renamed(record, id="pid", reference="answer", options="choices") | renamed(record | facts, group="task")
     # Its own `prediction` is the normalised extraction, not what the model wrote.
-    answer = {"prediction": record.get("response")} if record.keys() & {"response", "extraction"} else {}
+    answer = (
+        {"prediction": record.get("response"), "replaces_prediction": True}
+        if record.keys() & {"response", "extraction"}
+        else {}
+    )
     return facts | plain | answer | stored(record, score="true_false")
 
 

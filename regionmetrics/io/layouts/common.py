@@ -2,7 +2,7 @@
 
 A layout turns a record of a file into the columns of a plain row. Columns that it does not mention pass through.
 It may add `identity`, which with the reference identifies a row that has no id, and `stored`, the per-item
-statistics that the file claims.
+statistics that the file claims. `replaces_prediction` says that the file's own `prediction` is not the model's text.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from pathlib import Path
 from string import ascii_lowercase
 from typing import Any, NamedTuple
 
+from regionmetrics.parsing.literals import structured
 from regionmetrics.scorers.rows import Row, as_number, as_text, is_blank
 
 Record = dict[str, Any]
@@ -113,9 +114,16 @@ def lmms_eval(read_doc: Callable[[Record, Source], Record] = lambda doc, source:
 
     def read(record: Record, source: Source) -> Record:
         parts = [value for key, value in record.items() if isinstance(value, Mapping) and key != "arguments"]
-        doc = {str(key).lower(): value for part in (*parts, record.get("doc") or {}) for key, value in part.items()}
+        doc = {
+            str(key).lower(): value
+            for part in (*parts, structured(record.get("doc")) if not is_blank(record.get("doc")) else {})
+            for key, value in part.items()
+        }
         doc |= {"target": record["target"]}
         reply = record["filtered_resps"]
+        # A sheet holds the list of replies as text, while in JSON such text is what the model wrote.
+        in_cell = isinstance(reply, str) and reply.startswith(("['", '["')) and ".json" not in source.path.name
+        reply = structured(reply) if in_cell or hasattr(reply, "tolist") else reply
         while isinstance(reply, list) and len(reply) == 1:
             reply = reply[0]
         plain = {"reference": record["target"], "question": record.get("input")} | lettered_options(doc)
