@@ -128,3 +128,11 @@ def test_uniform_frames():
     assert rm.uniform_frames(1, 2) == [0, 0]
     with pytest.raises(rm.InputError):
         rm.uniform_frames(0, 4)
+
+
+def test_long_outlines_are_repaired_but_tangles_are_refused():
+    angles = np.linspace(0, 2 * np.pi, 5_000, endpoint=False)
+    figure_of_eight = np.stack([np.sin(angles), np.sin(2 * angles)], axis=1)  # each lobe has the area 4 / 3
+    assert rm.polygon_iou(figure_of_eight, [-1, -1, 1, -1, 1, 1, -1, 1]) == pytest.approx(2 / 3, abs=1e-4)
+    with pytest.raises(rm.InputError, match="tangled"):
+        rm.polygon_iou(np.random.default_rng(0).random((5_000, 2)), figure_of_eight)

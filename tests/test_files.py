@@ -266,3 +266,8 @@ def test_rows_without_ids_that_repeat_across_shards_merge():
     with pytest.raises(rm.InputError, match="share 4 ids"):
         rm.merge([score(rows)] * 2)
     assert "no `group`" in score([{**rows[0], "group": "a"}, rows[3]]).warnings[-1]
+
+
+def test_a_group_for_every_item_is_refused():
+    with pytest.raises(rm.InputError, match="more groups than the limit"):
+        score([{**ROWS[0], "id": n, "group": n} for n in range(5_001)])

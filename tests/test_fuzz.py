@@ -9,7 +9,7 @@ import sys
 from contextlib import suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from samples import OPTIONS, SAMPLES, answers, write_lines
 
@@ -88,6 +88,7 @@ def read_every_way(text):
 
 
 @given(texts)
+@example("9" * 400 + "e0")
 def test_no_text_makes_a_parser_raise(text):
     read_every_way(text)
 

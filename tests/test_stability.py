@@ -29,7 +29,7 @@ def arguments(value):
     if not callable(value) or value in made_for_users:
         return ""
     parameters = inspect.signature(value).parameters.values()
-    return " ".join("*" * (one.kind == one.KEYWORD_ONLY) + one.name for one in parameters)
+    return " ".join("*" * (one.kind >= one.KEYWORD_ONLY) + one.name for one in parameters)
 
 
 def surface():

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from regionmetrics import limits
 from regionmetrics.errors import InputError
 from regionmetrics.geometry.coco import as_rings
@@ -18,23 +20,42 @@ def polygon_iou(a: Any, b: Any) -> float:
     >>> polygon_iou([(0, 0), (2, 0), (2, 2), (0, 2)], [0, 0, 2, 0, 2, 2])
     0.5
     """
-    first, second = _shape(a), _shape(b)
+    parts = _parts(a), _parts(b)
+    _check_crossings([*parts[0], *parts[1]])
+    first, second = map(_repaired, parts)
     shared = first.intersection(second).area if first.area and second.area else 0.0
     return min(float(shared / (first.area + second.area - shared)), 1.0) if shared else 0.0
 
 
-def _shape(polygon: Any) -> Any:
+def _parts(polygon: Any) -> list[Any]:
     import shapely
 
     if isinstance(polygon, shapely.Geometry):
-        parts = [polygon]
-    else:
-        parts = [shapely.Polygon(ring) for ring in as_rings(polygon) if len(ring) > 2]
-    crossing = sum(shapely.get_num_coordinates(part) for part in parts if not part.is_valid)
-    if crossing > limits.MAX_SELF_CROSSING_POINTS:
-        raise InputError(
-            f"A polygon crosses itself and has over {limits.MAX_SELF_CROSSING_POINTS} points, the limit for repair. "
-            "Repair it with shapely.make_valid, or use mask_iou."
-        )
+        return [polygon]
+    return [shapely.Polygon(ring) for ring in as_rings(polygon) if len(ring) > 2]
+
+
+def _repaired(parts: list[Any]) -> Any:
+    import shapely
+
     pieces = shapely.get_parts(shapely.get_parts([shapely.make_valid(part) for part in parts])) if parts else []
     return shapely.union_all([piece for piece in pieces if piece.area])
+
+
+def _check_crossings(parts: list[Any]) -> None:
+    """Refuse tangles that would take shapely minutes, or all the memory."""
+    import shapely
+
+    points, ring = shapely.get_coordinates(
+        shapely.get_rings(shapely.get_parts(parts)) if parts else [], return_index=True
+    )
+    if len(points) ** 2 <= 2 * limits.MAX_CROSSINGS:
+        return
+    edges = shapely.linestrings(np.stack([points[:-1], points[1:]], axis=1)[ring[:-1] == ring[1:]])
+    tree, nearby, crossings = shapely.STRtree(edges), 0, 0
+    for start in range(0, len(edges), 16):
+        own, other = tree.query(edges[start : start + 16])
+        nearby += len(own)
+        crossings += int(shapely.crosses(edges[start + own], edges[other]).sum())
+        if nearby > limits.MAX_NEARBY_EDGES or crossings > 2 * limits.MAX_CROSSINGS:
+            raise InputError("The polygons' edges are tangled past the limit for exact overlap. Use mask_iou.")

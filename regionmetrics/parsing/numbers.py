@@ -45,9 +45,9 @@ def numbers_in(text: str) -> list[tuple[float, int, int]]:
         try:
             value = float((match["top"] or match["value"]).replace(",", ""))
             value /= float(match["bottom"] or match["divisor"] or 1)
+            value = float(f"{value:.17f}e{match['power']}") if match["power"] else value
         except (ValueError, ZeroDivisionError):
             continue
-        value = float(f"{value!r}e{match['power']}") if match["power"] and "e" not in repr(value) else value
         if math.isfinite(value):
             found.append((-value if match["sign"] else value, match.start(), match.end()))
     return found

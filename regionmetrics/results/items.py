@@ -59,8 +59,9 @@ class Items(Sequence[Item]):
         return f"<{len(self)} items: {brief(self.fields['id'])}>"
 
     def _repr_html_(self) -> str:
-        rows = [[_as_text(item[name])[:300] for name in _SHOWN] for item in self[:20]]
-        return html_table(_SHOWN, rows, notes=[f"{len(rows)} of {len(self)} items"])
+        names = [*_SHOWN, *self.stats.keys() & {"iou"}]
+        rows = [[_as_text(item[name])[:300] for name in names] for item in self[:20]]
+        return html_table(names, rows, notes=[f"{len(rows)} of {len(self)} items"])
 
     @cached_property
     def _shown_stats(self) -> Numbers:

@@ -14,7 +14,7 @@ from regionmetrics.geometry.arrays import Bools
 from regionmetrics.judging.panel import Panel
 from regionmetrics.judging.pictures import Photo
 from regionmetrics.judging.templates import Prompts
-from regionmetrics.limits import MAX_TEXT
+from regionmetrics.limits import MAX_GROUPS, MAX_TEXT
 from regionmetrics.parsing.chats import is_chat, turns
 from regionmetrics.results.items import Items, Numbers
 from regionmetrics.results.metrics import Average, Report, mean
@@ -217,6 +217,8 @@ class Scorer(BaseModel):
             "cluster": list(map(self.cluster, rows)),
             "tags": each(rows, lambda row: tuple(self.tags(row))),
         }
+        if len(set(fields["group"]).union(*set(fields["tags"]))) > MAX_GROUPS:
+            raise InputError(f"The run has more groups than the limit of {MAX_GROUPS:,}. Check its `group` column.")
         return Items(fields | measured.fields, stats, tallies)
 
 
