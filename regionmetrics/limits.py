@@ -7,6 +7,7 @@ MAX_POLYGON_COORDINATE = 100_000
 MAX_POLYGON_OUTLINE = 2_000_000  # pixels; pycocotools allocates for every step along an outline
 MAX_POLYGON_POINTS = 100_000
 MAX_CROSSINGS = 20_000  # of edges in polygon_iou, where their number can be the square of the points'
+MAX_SELF_CROSSINGS = 1_000  # repair is much slower than intersection
 MAX_NEARBY_EDGES = 2_000_000  # pairs of edges to be tested for crossing
 MAX_SHAPES = 200  # in one ReasonSeg annotation; each is painted on a whole canvas
 MAX_NESTING = 32  # levels of a list written in a cell

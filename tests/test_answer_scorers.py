@@ -219,3 +219,24 @@ def test_popes_answer_is_the_gold_where_there_is_a_prediction():
         {"question_id": n, "question": "?", "answer": gold, "prediction": "Yes"} for n, gold in enumerate(["yes", "no"])
     ]
     assert rm.score("pope", rows).metrics["accuracy"] == 50
+
+
+def test_lmms_eval_samples_of_the_maths_benchmarks():
+    vista = {
+        "question_id": "7",
+        "choices": ["1", "2"],
+        "answer": "2",
+        "question_type": "multi_choice",
+        "extraction": "B",
+        "prediction": "2",
+        "metadata": {"task": "t"},
+    }
+    result = rm.score("mathvista", [{"doc_id": 0, "target": "2", "filtered_resps": "I pick two", "submission": vista}])
+    assert (result.groups["t"]["score"], result.items["7"]["text"]) == (100, "I pick two")
+    verse = {"sample_index": "3", "problem_version": "Text Lite", "answer": "14", "metadata": {"subject": "Functions"}}
+    result = rm.score(
+        "mathverse",
+        [{"doc_id": 0, "target": "14", "filtered_resps": ["It is 14 cm."], "doc": verse}],
+        protocol="robust",
+    )
+    assert [result.groups[name]["score"] for name in ("Text Lite", "Functions")] == [100, 100]

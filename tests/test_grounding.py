@@ -256,3 +256,10 @@ def test_a_predicted_mask_must_hold_its_annotation():
     with pytest.raises(rm.InputError, match="channels last"):
         rm.mask_iou(np.ones((64, 64, 1)), np.ones((64, 64, 1)))
     assert refcoco([str(TRUTH)], [TRUTH], frame="pixels").score == 100
+
+
+def test_refcoco_annotations_bring_the_size_to_a_run():
+    size, text = {"width": 500, "height": 250}, "[200, 400, 400, 800]"
+    run = [{"question": "the cup", "ground_truth": TRUTH, "model_output": text}]
+    assert rm.score("refcoco", run, [{"problem": "the cup", "solution": TRUTH, **size}], frame="qwen3-vl").score == 100
+    assert rm.score("refcoco", {0: text}, [{"sent": "the cup", "bbox": TRUTH, **size}], frame="qwen3-vl").score == 100

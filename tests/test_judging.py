@@ -317,3 +317,20 @@ def test_replies_keep_their_judges_name():
     rm.score("gar-bench-cap", CAPTIONS, judge=judge, judge_name="first", replies=kept)
     result = rm.score("gar-bench-cap", CAPTIONS, judge=lambda request: "False", judge_name="second", replies=kept)
     assert "judge:first" in result.signature and "second was not asked" in result.warnings[-1]
+
+
+def test_a_region_is_marked_by_its_masks_box():
+    row = answers(["p"], "r", question="?", group="web", image=PHOTO, mask_rle=MASK)
+    expected = judging.mdvp_request(
+        "p", "r", question="?", domain="web", image=PHOTO, boxes=[[200, 20, 10, 100]], temperature=0
+    )
+    assert rm.requests("mdvp-bench", row, protocol="per-region")[0].key == expected.key
+
+
+def test_shards_of_different_judges_do_not_merge():
+    shards = [
+        rm.score("gar-bench-cap", [row], judge=judge, judge_name=name)
+        for row, name in zip(CAPTIONS, "ab", strict=False)
+    ]
+    with pytest.raises(rm.InputError, match="judge a against b"):
+        rm.merge(shards)

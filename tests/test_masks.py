@@ -146,3 +146,11 @@ def test_bad_masks_are_refused(mask, cause):
 def test_polygons_need_a_size():
     with pytest.raises(rm.InputError, match="width="):
         rm.mask_iou([[0, 0, 4, 0, 4, 4]], [[0, 0, 4, 0, 4, 4]])
+
+
+def test_batches_past_32_bits():
+    full = {"size": [2**13, 2**14], "counts": [0, 2**27]}
+    assert rm.mask_overlap([full] * 40, {**full, "counts": [2**26, 2**26]})[0].tolist() == [2**26] * 40
+    wraps_to_four = {"size": [2, 2], "counts": [2**27] * 32 + [4]}
+    with pytest.raises(rm.InputError, match="add up to"):
+        rm.mask_iou(wraps_to_four, wraps_to_four)

@@ -112,3 +112,9 @@ def test_out_never_replaces_an_input_found_in_a_folder(tmp_path):
     path = write_lines(tmp_path / "run.jsonl", ROWS)
     assert main(["score", "refcoco", str(tmp_path), "--set", "frame=pixels", "--out", str(path)]) == 2
     assert main(["score", "refcoco", "~$run.xlsx"]) == 2
+
+
+def test_list(capsys):
+    assert main(["list"]) == main(["list", "--json"]) == 0
+    *lines, listed = capsys.readouterr().out.splitlines()
+    assert json.loads(listed).keys() == SAMPLES.keys() == {line.split()[0] for line in lines[1:]}

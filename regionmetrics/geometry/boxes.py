@@ -72,12 +72,12 @@ def box_iou(a: Any, b: Any) -> Any:
 def paired_iou(a: Floats, b: Floats) -> Floats:
     """Return the IoUs of two (N, 4) arrays."""
     ious = np.empty(len(a))
-    scratch = np.empty((5, min(len(a), _BLOCK)))
-    scratch[4] = 0  # comparing with an array is faster than with a scalar
+    scratch = np.empty((6, min(len(a), _BLOCK)))
+    scratch[4], scratch[5] = 0, _TINY  # comparing with an array is faster than with a scalar
     with np.errstate(all="ignore"):
         for start in range(0, len(a), _BLOCK):
             (ax1, ay1, ax2, ay2), (bx1, by1, bx2, by2) = a[start : start + _BLOCK].T, b[start : start + _BLOCK].T
-            shared, union, one, other, zero = scratch[:, : len(ax1)]
+            shared, union, one, other, zero, tiny = scratch[:, : len(ax1)]
             np.subtract(np.minimum(ax2, bx2, out=shared), np.maximum(ax1, bx1, out=other), out=shared)
             np.subtract(np.minimum(ay2, by2, out=one), np.maximum(ay1, by1, out=other), out=one)
             np.multiply(np.maximum(shared, zero, out=shared), np.maximum(one, zero, out=one), out=shared)
@@ -85,7 +85,7 @@ def paired_iou(a: Floats, b: Floats) -> Floats:
             union += np.multiply(np.subtract(bx2, bx1, out=one), np.subtract(by2, by1, out=other), out=one)
             _check_areas(union)
             union -= shared
-            np.divide(shared, union.clip(_TINY, np.inf, out=union), out=ious[start : start + _BLOCK])
+            np.divide(shared, np.maximum(union, tiny, out=union), out=ious[start : start + _BLOCK])
     return ious
 
 

@@ -6,6 +6,8 @@ This is the only module that calls pycocotools, which hangs or crashes on malfor
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -146,11 +148,12 @@ def _all_compressed(masks: Sequence[Any]) -> tuple[list[bytes], Ints] | None:
     if set(map(type, masks)) != {dict}:
         return None
     try:
-        counts = [text.encode() if type(text := mask["counts"]) is str else text for mask in masks]
-        sizes = np.array([side for mask in masks for side in mask["size"]]).reshape(-1, 2)
+        counts, pairs = (list(map(itemgetter(key), masks)) for key in ("counts", "size"))
+        counts = counts if set(map(type, counts)) == {bytes} else list(map(str.encode, counts))
+        sizes = np.array(list(chain.from_iterable(pairs))).reshape(-1, 2)
     except (KeyError, TypeError, ValueError, OverflowError):
         return None
-    if set(map(type, counts)) != {bytes} or sizes.dtype != np.int64 or {len(mask["size"]) for mask in masks} != {2}:
+    if sizes.dtype != np.int64 or set(map(len, pairs)) != {2}:
         return None
     return (counts, sizes) if sizes.min() > 0 and sizes.prod(axis=1, dtype=float).max() <= limits.MAX_PIXELS else None
 

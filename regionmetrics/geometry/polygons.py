@@ -21,7 +21,7 @@ def polygon_iou(a: Any, b: Any) -> float:
     0.5
     """
     parts = _parts(a), _parts(b)
-    _check_crossings([*parts[0], *parts[1]])
+    _check_crossings([*parts[0], *parts[1]], limits.MAX_CROSSINGS)
     first, second = map(_repaired, parts)
     shared = first.intersection(second).area if first.area and second.area else 0.0
     return min(float(shared / (first.area + second.area - shared)), 1.0) if shared else 0.0
@@ -38,18 +38,19 @@ def _parts(polygon: Any) -> list[Any]:
 def _repaired(parts: list[Any]) -> Any:
     import shapely
 
+    _check_crossings([part for part in parts if not part.is_valid], limits.MAX_SELF_CROSSINGS)
     pieces = shapely.get_parts(shapely.get_parts([shapely.make_valid(part) for part in parts])) if parts else []
     return shapely.union_all([piece for piece in pieces if piece.area])
 
 
-def _check_crossings(parts: list[Any]) -> None:
+def _check_crossings(parts: list[Any], limit: int) -> None:
     """Refuse tangles that would take shapely minutes, or all the memory."""
     import shapely
 
     points, ring = shapely.get_coordinates(
         shapely.get_rings(shapely.get_parts(parts)) if parts else [], return_index=True
     )
-    if len(points) ** 2 <= 2 * limits.MAX_CROSSINGS:
+    if len(points) ** 2 <= 2 * limit:
         return
     edges = shapely.linestrings(np.stack([points[:-1], points[1:]], axis=1)[ring[:-1] == ring[1:]])
     tree, nearby, crossings = shapely.STRtree(edges), 0, 0
@@ -57,5 +58,5 @@ def _check_crossings(parts: list[Any]) -> None:
         own, other = tree.query(edges[start : start + 16])
         nearby += len(own)
         crossings += int(shapely.crosses(edges[start + own], edges[other]).sum())
-        if nearby > limits.MAX_NEARBY_EDGES or crossings > 2 * limits.MAX_CROSSINGS:
+        if nearby > limits.MAX_NEARBY_EDGES or crossings > 2 * limit:
             raise InputError("The polygons' edges are tangled past the limit for exact overlap. Use mask_iou.")

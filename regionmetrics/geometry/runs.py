@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,7 @@ _MAX_LEADING = 5  # 30 bits in all, which holds any difference of two runs withi
 class Runs:
     """Mask i owns `edges[first[i]:first[i + 1]]`, an even number of them and at least two."""
 
-    edges: Ints
+    edges: NDArray[Any]
     first: Ints
     sizes: Ints  # (N, 2): height, width
 
@@ -38,46 +39,50 @@ class Runs:
     def own_edges(self) -> Ints:
         """Return the edges, each counted from the start of its own mask."""
         pixels = self.sizes.prod(axis=1)
-        return self.edges - np.repeat(_starts(pixels)[:-1], np.diff(self.first))
+        own: Ints = self.edges - np.repeat(_starts(pixels)[:-1], np.diff(self.first))
+        return own
 
 
 def _covered(edges: Ints, first: Ints) -> Ints:
-    return np.add.reduceat(edges[1::2] - edges[::2], first[:-1] // 2)
+    return np.add.reduceat(edges[1::2] - edges[::2], first[:-1] // 2, dtype=edges.dtype).astype(np.int64)
 
 
 def _starts(lengths: Sequence[int] | Ints) -> Ints:
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, dtype=np.int64, out=starts[1:])
+    return starts
 
 
-def decode_counts(strings: Sequence[bytes]) -> tuple[Ints, Ints]:
+def decode_counts(strings: Sequence[bytes]) -> tuple[NDArray[Any], Ints]:
     """Decode COCO's compressed counts, all strings at once.
 
     Returns the counts end to end, each mask's padded with a zero to an even number, and where each mask starts.
     """
-    bounds, text = _starts(list(map(len, strings))), b"".join(strings)
-    chars = np.frombuffer(text, np.uint8)
-    if (bounds[1:] == bounds[:-1]).any():
+    lengths = np.fromiter(map(len, strings), np.int64, len(strings))
+    if not lengths.all():
         raise InputError("RLE counts are empty.")
+    text = bytearray(b"0").join([*strings, b""])  # each string gets a spare number, in case it needs padding
+    bounds, chars = _starts(lengths + 1), np.frombuffer(text, np.uint8)
     if chars.min() < _LAST[0] or chars.max() > _LEADING[-1]:
         raise InputError("RLE counts hold a character that COCO's encoding does not use.")
-    if (chars[bounds[1:] - 1] > _LAST[-1]).any():
+    if chars[bounds[1:] - 2].max() > _LAST[-1]:
         raise InputError("RLE counts are cut off.")
 
     # Most numbers have one character, so all are first read from their last, and the longer ones then mended.
     places, values, extra = _longer_numbers(chars)
     before = np.searchsorted(places, bounds)
     first = bounds - extra[before]
-    odd = np.diff(first) % 2
-    lasts = np.frombuffer(text.translate(_SIGNED, _LEADING), np.int8)
-    counts = np.insert(lasts, first[1:][odd == 1], 0).astype("<i4")
-    padding = _starts(odd)
+    unneeded = (first[1:] - first[:-1]) & 1
+    chars[bounds[1:][unneeded == 1] - 1] = _LEADING[0]  # so that it is deleted with the leading characters
+    counts = np.frombuffer(text.translate(_SIGNED, _LEADING), np.int8).astype("<i4")
+    dropped = _starts(unneeded)
     places -= extra[1:]
-    places += np.repeat(padding[:-1], np.diff(before))
+    places -= np.repeat(dropped[:-1], before[1:] - before[:-1])
     counts[places] = values
-    first += padding
+    first -= dropped
     _undo_differences(counts, first[:-1])
-    counts[first[1:][odd == 1] - 1] = 0
-    return counts.astype(np.int64), first
+    counts[first[1:][unneeded == 0] - 1] = 0
+    return counts, first
 
 
 def _longer_numbers(chars: NDArray[np.uint8]) -> tuple[Ints, NDArray[np.int32], Ints]:
@@ -124,10 +129,12 @@ def from_counts(counts: Sequence[bytes | Ints], sizes: Ints) -> Runs:
         decoded = iter(np.split(flat, first[1:-1]) if strings else [])
         lists = [next(decoded) if isinstance(one, bytes) else np.pad(one, (0, len(one) % 2)) for one in counts]
         flat, first = np.concatenate(lists), _starts(list(map(len, lists)))
-    if flat.view(np.uint64).max() > MAX_PIXELS:  # read as unsigned, a negative run is huge too
+    if flat.min() < 0 or flat.max() > MAX_PIXELS:
         raise InputError("RLE counts hold a run that is negative or too long.")
-    edges = np.cumsum(flat, out=flat)
-    covered = np.diff(edges[first[1:] - 1], prepend=0)
+    # 32 bits are faster. A sum that overflows them passes through negative numbers, and is then made again.
+    edges = np.cumsum(flat, dtype=np.int32 if sizes.prod(axis=1).sum() < 2**31 else np.int64)
+    edges = np.cumsum(flat, dtype=np.int64) if edges.min() < 0 else edges
+    covered = np.diff(np.concatenate([[0], edges[first[1:] - 1]]))
     for index in np.flatnonzero(covered != sizes.prod(axis=1))[:1]:
         height, width = sizes[index]
         raise InputError(f"RLE counts add up to {covered[index]} pixels, not the {height} x {width} of their size.")
@@ -136,8 +143,9 @@ def from_counts(counts: Sequence[bytes | Ints], sizes: Ints) -> Runs:
 
 def check_sizes(a: Ints, b: Ints) -> None:
     """Refuse masks of different sizes."""
-    a, b = np.broadcast_arrays(a, b)
-    for index in np.flatnonzero((a != b).any(axis=1))[:1]:
+    if (a != b).any():
+        a, b = np.broadcast_arrays(a, b)
+        index = (a != b).any(axis=1).argmax()
         raise InputError(f"Masks differ in size (height, width): {a[index].tolist()} and {b[index].tolist()}.")
 
 
