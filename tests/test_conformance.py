@@ -5,7 +5,7 @@ import json
 import pickle
 
 import pytest
-from samples import SAMPLES, batch_line, judge, read_lines, write_lines
+from samples import SAMPLES, batch_line, judge, needs, read_lines, write_lines
 
 import regionmetrics as rm
 from regionmetrics.cli import main
@@ -122,8 +122,8 @@ def test_an_unusable_prediction_is_one_counted_miss(name, cell, reason):
 
 @pytest.mark.parametrize(("name", "protocol"), PROTOCOLS)
 def test_junk_text_and_junk_replies_never_raise(name, protocol):
-    if (name, protocol) == ("dlc-bench", "official"):
-        pytest.importorskip("inflect", reason="needs the extra `dlc`")
+    if extra := {("dlc-bench", "official"): "inflect", ("mathverse", "robust"): "math_verify"}.get((name, protocol)):
+        needs(extra)
     first, options = SAMPLES[name][0][0], {"protocol": protocol}
     if name == "mig-bench":
         first = {**first, "reference": [100, 100, 500, 500]} if protocol == "revised" else first

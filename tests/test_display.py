@@ -83,7 +83,7 @@ def test_plots():
     assert plots.plot_thresholds(masks).lines[0].get_ydata()[[20, 50, 100]].tolist() == [100, 75, 0]
     groups = plots.plot_groups({"a": boxes, "b": boxes})
     assert [bars.lines[0].get_xdata().tolist() for bars in groups.containers] == [[100, 50, 75]] * 2
-    plots.plot_groups({EVIL: RESULT}).figure.savefig(io.BytesIO())
+    plots.plot_groups({"$x_$": boxes}).figure.savefig(io.BytesIO())  # as a formula, that name would raise
     with pytest.raises(rm.InputError, match="The image is 9 x 9"):
         plots.plot_item(boxes, "i3", np.zeros((9, 9)))
     pyplot.close("all")
