@@ -37,7 +37,7 @@ runs are development checkpoints: neither are the runs behind the papers' tables
 
 No public per-item predictions with a score were found for `reasonseg`, `lvis`, `paco`, `videorefer-d`,
 `videorefer-q`, `mdvp-bench`, `mathverse` or the crop IoU of `zoom-iou`. They follow the released scripts and are tested
-on hand-calculated cases, but no published number of theirs has been reproduced. The same holds for MIG-Bench's
+on worked examples, but no published number of theirs has been reproduced. The same holds for MIG-Bench's
 `official` protocol on the original release, for RefCOCO's `lmms-eval`, `internvl` and `vlmevalkit` protocols, and for
 `vlmevalkit` on V* and HR-Bench.
 

@@ -72,7 +72,8 @@ def verify(
     )
     if claim:
         stated = replace(stated, claimed=claim.value, possible=_is_possible(result, claim, metric, group))
-        stated.notes.extend(_notes(stated, claim))
+        if value and not claim.matches(value) and claim.matches(value / 100):
+            stated.notes.append("The claim matches as a fraction. Results are in percent, so multiply it by 100.")
 
         def holds(other: Result) -> bool:
             return claim.matches(other.value(metric, group))
@@ -161,19 +162,6 @@ def _is_possible(result: Result, claim: _Printed, metric: str | None, group: str
         return None
     size = int(stats[bottom][result.items.order[strata[0]]].sum())
     return size > 0 and claim.matches(100 * min(max(round(claim.value * size / 100), 0), size) / size)
-
-
-def _notes(stated: Verification, claim: _Printed) -> list[str]:
-    notes = []
-    if stated.possible is not None and not claim.matches(stated.score):
-        notes.append(
-            "Some count of these items rounds to the claim, so it may come from another run."
-            if stated.possible
-            else "No count of these items rounds to the claim, so it comes from other items or from an average."
-        )
-    if stated.score is not None and not claim.matches(stated.score) and claim.matches(stated.score / 100):
-        notes.append("The claim matches as a fraction. Results are in percent, so multiply it by 100.")
-    return notes
 
 
 def _with_stored(stated: Verification, job: Job, metric: str, group: str | None) -> Verification:

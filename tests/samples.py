@@ -1,4 +1,4 @@
-"""Synthetic runs of every benchmark, with scores worked out by hand, and a judge that follows a script."""
+"""Synthetic runs of every benchmark, with scores calculated from their definitions, and a scripted judge."""
 
 import json
 import re

@@ -16,7 +16,11 @@ from regionmetrics.scorers.catalog import CATALOG, scorer_class
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
-EXTRAS = {"harnesses.md": ["distributed", "inspect_ai"], "notebooks.md": ["matplotlib", "pandas"]}
+EXTRAS = {
+    "judges.md": ["inflect"],
+    "harnesses.md": ["distributed", "inspect_ai"],
+    "notebooks.md": ["matplotlib", "pandas"],
+}
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 

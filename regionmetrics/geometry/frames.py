@@ -147,10 +147,11 @@ PRESETS = {
     "minigpt-v2": Frame(scale=100),
 }
 
-# One name for each distinct frame, then the documented variants of two presets.
+# One name for each distinct frame, then common variants of two presets.
 DISTINCT = (
     *(name for name, frame in PRESETS.items() if name == next(n for n, f in PRESETS.items() if f == frame)),
     "pixels+qwen:1003520",
+    "pixels+qwen:401408",
     "grid1024+yx",
 )
 

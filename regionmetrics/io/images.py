@@ -66,7 +66,7 @@ class Album:
         if isinstance(images, Mapping):
             images = {as_id(name): image for name, image in images.items()}
         elif images is not None and not (isinstance(images, (str, os.PathLike)) and expanded(images).is_dir()):
-            raise InputError(f"images= is a folder or a mapping from names to images, not {brief(images)}.")
+            raise InputError(f"images= must be a folder that exists or a mapping to images, not {brief(images)}.")
         self._images = images
         self._photos: dict[object, Photo] = {}
         self._read = lru_cache(maxsize=2)(read_image)  # one image serves several requests in a row

@@ -37,7 +37,8 @@ def by_id(rows: Iterable[Row]) -> dict[str, Row]:
             raise InputError(f"{row.source} has a row with no `id` and no `reference`. Add them, or pass references.")
         if found.setdefault(row.id, row) is not row:
             raise row.error(
-                f"this id is a duplicate, first seen in {found[row.id].source}. Each item may occur once in a run."
+                f"this id is a duplicate, first seen in {found[row.id].source}. Give each item once, and only one "
+                "run's files."
             )
     return found
 

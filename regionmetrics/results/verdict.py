@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
+from pathlib import PurePath
 from typing import Any, Literal, TypedDict
 
 from regionmetrics.errors import brief
@@ -80,48 +82,51 @@ class Verification:
         lines = [f"{self.verdict}: {self.figure} is {number(self.score)}, 95% interval {span(self.interval)}"]
         if self.claimed is not None and not self.stored:
             lines.append(f"The claim is {self.claimed:g}, a gap of {number(self.gap, '+')}.")
-        lines += [
-            f"{one['source']} stores {_figure(one['stored'])} for "
-            f"{' in '.join(filter(None, (one['metric'], one['group'])))}, "
-            f"where its text scores {_figure(one['score'])}."
-            for one in self.stored
-            if not one["agrees"]
-        ]
+        lines += [*self._stored_lines(), *self._search_lines()]
+        if self.verdict == "not_reproduced" and self.possible is not None:
+            lines.append(
+                "Some count of these items rounds to the claim, so it may come from another run."
+                if self.possible
+                else "No count of these items rounds to the claim, so it comes from other items or from an average."
+            )
+        warnings = [f"Warning: {text}" for text in self.result.warnings]
+        return [*lines, *self.notes, *warnings, f"Signature: {self.result.signature}"]
+
+    def _stored_lines(self) -> Iterator[str]:
+        differing = [total for total in self.stored if not total["agrees"]]
+        for total in differing[:3]:
+            figure = " in ".join(filter(None, (total["metric"], total["group"])))
+            yield (
+                f"{PurePath(total['source']).name} stores {_figure(total['stored'])} for {figure}, "
+                f"where its text scores {_figure(total['score'])}."
+            )
         if self.stored:
-            lines.append(f"{sum(one['agrees'] for one in self.stored)} of {len(self.stored)} stored totals agree.")
+            yield f"{len(self.stored) - len(differing)} of {len(self.stored)} stored totals agree."
         if self.checked_items:
             others = f" These differ: {brief(self.differing_items)}" if self.differing_items else ""
-            lines.append(
-                f"{self.checked_items - len(self.differing_items)} of {self.checked_items} stored items agree.{others}"
-            )
+            agreeing = self.checked_items - len(self.differing_items)
+            yield f"{agreeing} of {self.checked_items} stored items agree.{others}"
+
+    def _search_lines(self) -> Iterator[str]:
         if self.matches:
-            lines.append(
-                f"{len(self.matches)} of the {self.tried} other settings tried match, and a match can be chance:"
-            )
+            yield f"{len(self.matches)} of the {self.tried} other settings tried match, and a match can be chance:"
         elif self.tried:
-            lines.append(
-                f"None of the {self.tried} other settings tried matches.{' The nearest:' * bool(self.nearest)}"
-            )
-        for attempt in self.matches or self.nearest:
+            rest = "The nearest:" if self.nearest else "All give the same figure, or 0." if self.claimed else ""
+            yield f"None of the {self.tried} other settings tried matches. {rest}".strip()
+        singles = [one["settings"] for one in self.matches if len(one["settings"]) == 1]
+        padded = [one for one in self.matches if any(single.items() < one["settings"].items() for single in singles)]
+        for attempt in [one for one in self.matches if one not in padded] or self.nearest:
             flips = [
-                f"{len(ids)} {verb} {brief(ids[:2])[:-1]}{', ...' * (len(ids) > 2)}]"
+                f"{len(ids)} {verb} {brief(ids)}"
                 for verb, ids in (("won", attempt["won"]), ("lost", attempt["lost"]))
                 if ids
             ]
-            lines.append(
-                f"  {written(attempt['settings'])}: {number(attempt['score'])}; {', '.join(flips) or 'no item flips'}"
-            )
+            yield f"  {written(attempt['settings'])}: {number(attempt['score'])}; {', '.join(flips) or 'no item flips'}"
+        if padded:
+            yield f"  with a second change that is not needed: {', '.join(written(one['settings']) for one in padded)}"
         if self.skipped:
-            lines.append(
-                "Skipped, as they cannot be scored from the file (--json says why): "
-                + ", ".join(written(one["settings"]) for one in self.skipped)
-            )
-        return [
-            *lines,
-            *self.notes,
-            *(f"Warning: {text}" for text in self.result.warnings),
-            f"Signature: {self.result.signature}",
-        ]
+            names = ", ".join(written(one["settings"]) for one in self.skipped)
+            yield f"Skipped, as they cannot be scored from the file (--json says why): {names}"
 
 
 def _figure(value: float | None) -> str:

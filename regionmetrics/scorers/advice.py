@@ -22,7 +22,7 @@ _COUNTS = {
     "undecided": "items were settled by no rule and no judge, and count as misses. `regionmetrics requests` or judge= "
     "can settle them.",
     "unreadable_reply": "items have a judge's reply that could not be read, and follow the protocol's rule for that. "
-    "Their reason is unreadable_reply: ask for them again.",
+    "Their reason is unreadable_reply. To ask again, take those replies out of the file.",
     "dropped": 'failed items are left out, which flatters the score. Report the one under failures="keep".',
 }
 

@@ -44,8 +44,8 @@ def warnings(items: Items, written: Floats, stated: Frame | None) -> list[str]:
     if len(items) >= _MIN_ITEMS and after >= max(before + _FAR_BETTER / 2, 1.5 * before):
         return [
             f"The boxes seem to be in another frame than the truth: scaling each axis would lift their mean IoU from "
-            f"{before:.2f} to {after:.2f}. One side may be in pixels and the other on a 0-1000 grid. Give `width` and "
-            "`height`, and state the frame= that the model writes."
+            f"{before:.2f} to {after:.2f}. Check frame=, that the rows have the original image's `width` and `height`, "
+            "and for Qwen2.5-VL the run's max_pixels=."
         ]
     return []
 
