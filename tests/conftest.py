@@ -4,12 +4,20 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from regionmetrics import job
+
 settings.register_profile("quick", max_examples=100, derandomize=True, deadline=None, database=None)
 settings.register_profile("fuzz", max_examples=20_000, deadline=None, database=None)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 os.environ.setdefault("MPLBACKEND", "agg")
 
 ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(autouse=True)
+def forget_unfinished_judging():
+    """Tests share one judge, whose replies outlive a scoring that fails."""
+    job._unfinished.clear()
 
 
 @pytest.fixture(scope="session")
