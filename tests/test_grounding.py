@@ -263,3 +263,9 @@ def test_refcoco_annotations_bring_the_size_to_a_run():
     run = [{"question": "the cup", "ground_truth": TRUTH, "model_output": text}]
     assert rm.score("refcoco", run, [{"problem": "the cup", "solution": TRUTH, **size}], frame="qwen3-vl").score == 100
     assert rm.score("refcoco", {0: text}, [{"sent": "the cup", "bbox": TRUTH, **size}], frame="qwen3-vl").score == 100
+
+
+def test_spaces_around_a_mig_bench_task_keep_the_signature():
+    row = {"task": "correspondence", "answer": "(100,100),(500,500)", "groundtruth": [0.1, 0.1, 0.5, 0.5]}
+    padded = row | {"task": " correspondence "}
+    assert rm.score("mig-bench", [padded]).signature == rm.score("mig-bench", [row]).signature

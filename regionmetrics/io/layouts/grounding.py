@@ -10,7 +10,7 @@ from regionmetrics.geometry.boxes import convert_boxes
 from regionmetrics.io.images import size_beside
 from regionmetrics.io.layouts.common import HARNESSES, Format, Layout, Record, Source, lmms_eval, renamed, stored
 from regionmetrics.scorers.mig_bench import TASKS
-from regionmetrics.scorers.rows import as_box, as_list, as_number
+from regionmetrics.scorers.rows import as_box, as_id, as_list, as_number
 
 _SPLIT = re.compile(r"refcoco(?:g|p|\+|plus)?_(?:val|test[AB]?)", re.IGNORECASE)
 _CORNERS = ("bbox_x1", "bbox_y1", "bbox_x2", "bbox_y2")
@@ -19,12 +19,12 @@ _CORNERS = ("bbox_x1", "bbox_y1", "bbox_x2", "bbox_y2")
 def _mig_run(record: Record, source: Source) -> Record:
     # Saved questions carry a suffix that differs by model, so they cannot identify an item.
     plain = renamed(record, group="task", prediction="answer", reference="groundtruth")
-    return plain | {"identity": [record["task"]]} | stored(record, iou="iou")
+    return plain | {"identity": [as_id(record["task"])]} | stored(record, iou="iou")
 
 
 def _mig_annotation(record: Record, source: Source) -> Record:
     images = "|".join(map(str, as_list(record["images"], "images")))
-    return renamed(record, group="task", reference="answer") | {"identity": [record["task"]], "cluster": images}
+    return renamed(record, group="task", reference="answer") | {"identity": [as_id(record["task"])], "cluster": images}
 
 
 def _mig_totals(record: Record, source: Source) -> list[Record]:
