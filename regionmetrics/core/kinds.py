@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -18,6 +18,8 @@ from regionmetrics.results.columns import ArrayColumn, Column
 
 # What code that expects one structure raises on another.
 MALFORMED = (KeyError, TypeError, ValueError, AttributeError, IndexError, ArithmeticError, RecursionError)
+
+Store = Callable[[Iterable[Any]], Iterable[Any]]  # moves a list out of memory, and returns an iterable over it
 
 _SCALARS = frozenset({str, int, float, type(None)})
 
@@ -35,12 +37,14 @@ class Kind:
     """A kind of value, and how a column becomes it.
 
     `read_cell` returns plain data that is the same whatever file held it, or raises `InputError`. `read_clean` may
-    convert a whole well-formed column at once; where it returns None, the cells are read one by one.
+    convert a whole well-formed column at once; where it returns None, the cells are read one by one. A kind whose
+    cells are large has `set_aside`, which is shown the lists of a JSON file and returns what stands for each.
     """
 
     meaning: str
     read_cell: Callable[[Any], Any]
     read_clean: Callable[[Sequence[Any]], Column | None] = lambda cells: None
+    set_aside: Callable[[list[Any], Store], Any] | None = None
 
     def read(self, cells: Sequence[Any], is_absent: Callable[[Any], bool] = is_empty) -> Column:
         """Return the typed column, with None for each cell that holds nothing."""

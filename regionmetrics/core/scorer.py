@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
@@ -96,10 +96,6 @@ class Scorer(Configurable):
     def read_paths(self, paths: list[Path], is_references: bool) -> Iterable[Record] | None:
         """Return the rows that some paths stand for as a whole, as folders of frames do. None reads each file."""
         return None
-
-    def set_aside(self, part: Batch, store: Callable[[Iterable[Any]], Iterable[Any]]) -> Batch:
-        """Return some lines of a file. `store` moves a large list out of memory, and returns an iterable over it."""
-        return part
 
     def read_predictions(self, batch: Batch) -> Column:
         """Return the predictions as their kind. Override this where that takes other columns, such as the size."""

@@ -6,12 +6,13 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Callable, Collection, Container, Iterator
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TextIO
 
 from regionmetrics import limits
+from regionmetrics.core.kinds import Kind
 from regionmetrics.core.layouts import ReadPicture
 from regionmetrics.errors import InputError
 from regionmetrics.io.arrays import NPY_START, PARQUET_START, Arrays, parquet_rows, read_array
@@ -27,6 +28,8 @@ OTHER_SUFFIXES = frozenset({".zip", ".npy", ".npz"})  # as likely to hold pictur
 MASK_SUFFIXES = frozenset({".png", ".npy"})
 PICTURE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg"})
 BLOCK = 10_000  # records converted at a time
+
+ReadJson = Callable[[TextIO, str], Iterator[Values]]
 
 _JSON_START = re.compile(r"""\{\s*(?:["'}]|$)|\[\s*(?:[{\["\]]|$)""")
 _ZIP_START, _PNG_START = b"PK\x03\x04", b"\x89PNG"
@@ -46,14 +49,15 @@ def documents(
     suffixes: Collection[str] = SUFFIXES,
     on_skip: OnSkip = lambda name: None,
     read_picture: ReadPicture | None = None,
+    read_json: ReadJson = json_values,
 ) -> Iterator[Document]:
     """Yield a file, or those in a zip file that have `suffixes`. A table's header is the row with known `columns`."""
     if is_large_json(path):
-        yield Document(str(path), "values", _streamed(path))
+        yield Document(str(path), "values", _streamed(path, read_json))
         return
     data, name = read_bytes(path), "standard input" if str(path) == STANDARD_INPUT else str(path)
     if not _is_archive(data, name):
-        yield _document(data, name, columns, read_picture)
+        yield _document(data, name, columns, read_picture, read_json)
         return
     members = dict(_members(data, name, {*suffixes, ".npy"}, on_skip))
     if all(content.startswith(NPY_START) for content in members.values()):
@@ -64,28 +68,43 @@ def documents(
         return
     for own, content in members.items():
         if len(members) == 1 or data_suffix(PurePosixPath(own)) in suffixes:
-            yield _document(content, f"{name}/{own}", columns, read_picture)
+            yield _document(content, f"{name}/{own}", columns, read_picture, read_json)
         else:
             on_skip(f"{name}/{own}")
 
 
-def read_object(path: Path) -> dict[str, Any]:
+def json_reader(kind: Kind) -> ReadJson:
+    """Return the reader for files with such cells. Those of a large kind wait in a temporary file."""
+    if (set_aside := kind.set_aside) is None:
+        return json_values
+    from regionmetrics.io.json_pieces import values_in_pieces
+    from regionmetrics.io.shelf import Shelf
+
+    store = Shelf().put
+    return lambda text, path: values_in_pieces(text, path, lambda cell: set_aside(cell, store))
+
+
+def read_object(path: Path, read_json: ReadJson = json_values) -> dict[str, Any]:
     """Return the content of a file that is one JSON object."""
-    values = [value for _, own in json_values(open_text(read_bytes(path), path), str(path)) for value in own]
+    is_large = is_large_json(path)
+    chunks = _streamed(path, read_json) if is_large else read_json(open_text(read_bytes(path), path), str(path))
+    values = [value for _, own in chunks for value in own]
     if len(values) != 1 or not isinstance(values[0], dict):
         raise InputError(f"{path} must be one JSON object.")
     return values[0]
 
 
-def _streamed(path: Path) -> Iterator[Values]:
+def _streamed(path: Path, read_json: ReadJson) -> Iterator[Values]:
     try:
         with path.open(encoding="utf-8-sig") as text:
-            yield from json_values(text, str(path))
+            yield from read_json(text, str(path))
     except (OSError, UnicodeError) as error:  # it was sound a moment ago
         raise InputError(f"Cannot read {path}, which may have changed meanwhile: {error}.") from None
 
 
-def _document(data: bytes, name: str, columns: Container[str], read_picture: ReadPicture | None) -> Document:
+def _document(
+    data: bytes, name: str, columns: Container[str], read_picture: ReadPicture | None, read_json: ReadJson
+) -> Document:
     if read_picture and PurePosixPath(name).suffix.lower() in PICTURE_SUFFIXES:
         return Document(name, "mask", iter([([1], [read_picture(data, name)])]))
     if data.startswith(_ZIP_START):
@@ -101,7 +120,7 @@ def _document(data: bytes, name: str, columns: Container[str], read_picture: Rea
     text.seek(0)
     is_named_json = ".json" in PurePosixPath(name).name.lower()
     if not first or _JSON_START.match(first) or (is_named_json and first.startswith(("{", "["))):
-        return Document(name, "values", json_values(text, name))
+        return Document(name, "values", read_json(text, name))
     if SPAN_LINE.match(first):
         return Document(name, "values", _in_blocks(span_rows(text, name)))
     separator, rows = read_delimited(text, name, columns)

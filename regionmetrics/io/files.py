@@ -161,7 +161,7 @@ def is_large_json(path: Path) -> bool:
         ):
             return False
         with path.open(encoding="utf-8-sig") as text:
-            if not re.match(r'\s*\{\s*"', head := text.read(100)):
+            if not re.match(r'\s*(?:\[\s*)?\{\s*"', head := text.read(100)):
                 return False
             pieces = chain([head], iter(lambda: text.read(_PIECE), ""))
             return sum(piece.count("\n") for piece in pieces) <= limits.MAX_FILE_LINES

@@ -68,7 +68,8 @@ def _most_keys(data: bytes) -> int:
     return int(np.count_nonzero((last <= ord(" ")) | ((last == ord('"')) & ~is_escaped)))
 
 
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Return an object from its pairs, or raise `ValueError` if a key repeats."""
     found = dict(pairs)
     if len(found) < len(pairs):
         seen: set[str] = set()
@@ -79,7 +80,7 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys, strict=False)
+_DECODER = json.JSONDecoder(object_pairs_hook=unique_keys, strict=False)
 
 
 def _parsed_lines(lines: list[str]) -> list[Any]:

@@ -20,9 +20,11 @@ from regionmetrics.io.documents import (
     PICTURE_SUFFIXES,
     SUFFIXES,
     Document,
+    ReadJson,
     documents,
 )
 from regionmetrics.io.folders import files_under, matching_paths
+from regionmetrics.io.json_values import json_values
 from regionmetrics.io.nesting import IsRecord, by_ids, records_in, value_at
 
 
@@ -50,6 +52,7 @@ class Records:
     is_references: bool
     within: str | None = None
     read_paths: ReadPaths = lambda paths, is_references: None
+    read_json: ReadJson = json_values
     skipped: list[str] = field(default_factory=list)  # files that were not read, though they may hold rows
 
     @property
@@ -99,7 +102,8 @@ class Records:
             if os.path.realpath(path) in seen:
                 raise InputError(f"{path} is given twice.")
             seen.add(os.path.realpath(path))
-            for document in documents(path, self.columns, suffixes, self.skipped.append, self._read_picture):
+            on_skip = self.skipped.append
+            for document in documents(path, self.columns, suffixes, on_skip, self._read_picture, self.read_json):
                 source = Source(document.name, self.is_references)
                 source.holds_lists_as_text = document.form in ("sheet", "semicolons")
                 source.has_decimal_commas = document.form == "semicolons"

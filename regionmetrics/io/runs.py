@@ -14,6 +14,7 @@ from regionmetrics.core.rows import DerivedIds
 from regionmetrics.core.scorer import Scorer
 from regionmetrics.errors import InputError, LayoutError, brief
 from regionmetrics.io import splits
+from regionmetrics.io.documents import json_reader
 from regionmetrics.io.folders import matching_paths
 from regionmetrics.io.joining import join
 from regionmetrics.io.mapping import column_mapping
@@ -21,7 +22,6 @@ from regionmetrics.io.plain import PLAIN, to_batch
 from regionmetrics.io.recognition import Recogniser
 from regionmetrics.io.records import Records
 from regionmetrics.io.samples import joined_samples
-from regionmetrics.io.shelf import Shelf
 
 _MAX_WARNINGS = 3  # about single files, of which a run can have thousands
 
@@ -117,15 +117,13 @@ class RunReader:
         """Return the items of the predictions or of the references."""
         columns, within = {*PLAIN, *recogniser.known_columns}, None if is_references else self.within
         parts, totals, warnings, derive = [], [], [], DerivedIds()
-        records = Records(self.files, columns, recogniser.is_record, is_references, within, self.scorer.read_paths)
-        shelf = Shelf()
+        read_paths, read_json = self.scorer.read_paths, json_reader(self.scorer.reference_kind)
+        records = Records(self.files, columns, recogniser.is_record, is_references, within, read_paths, read_json)
         for source, blocks in records.of(given):
             for block in blocks:
                 try:
                     plain = recogniser.plain(block.records, source)
                     if plain.records and (part := to_batch(plain, source, self.scorer, derive, self.keep)):
-                        if block.unit == "line":  # other records are all in memory anyway
-                            part = self.scorer.set_aside(part, shelf.put)
                         parts.append(self._with_split(part, source))
                 except CellError as error:
                     kind = LayoutError if isinstance(error.__cause__, LayoutError) else InputError

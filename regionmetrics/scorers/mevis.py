@@ -6,7 +6,8 @@ Their authors' scorers are henghuiding/MeViS and cilinyan/VISA.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,11 +18,12 @@ from regionmetrics.core.layouts import Files, Record
 from regionmetrics.core.options import option
 from regionmetrics.errors import InputError, brief
 from regionmetrics.geometry.arrays import Floats
-from regionmetrics.io.documents import read_object
+from regionmetrics.geometry.coco import Rle
+from regionmetrics.io.documents import json_reader, read_object
 from regionmetrics.io.videos import video_folders
 from regionmetrics.results.metrics import Report
 from regionmetrics.results.result import Result
-from regionmetrics.tasks.video_cells import Encoded, Folder, check_frame_names
+from regionmetrics.tasks.video_cells import VIDEO, Encoded, Folder, as_video, check_frame_names
 from regionmetrics.tasks.video_mask import VideoMask
 
 TYPES = {0: "referring", 1: "reasoning", 2: "nonexistent"}  # ReVOS's `type_id`
@@ -60,7 +62,7 @@ class MeViS(VideoMask):
             raise InputError(f"The references are one file of expressions and its {_MASKS}. Leave out {others[0]}.")
         if not masks.is_file():
             raise InputError(f"There is no {masks}, which holds the truth. Give it too, or use a split that has one.")
-        return _expressions(found[0], read_object(found[0]), read_object(masks))
+        return _expressions(found[0], read_object(found[0]), read_object(masks, json_reader(VIDEO)))
 
     def as_reported(self, values: Floats) -> Floats:
         return np.round(100 * values, 2) / 100 if self.rounded else values
@@ -104,8 +106,22 @@ def _expressions(path: Path, document: Mapping[str, Any], masks: Mapping[str, An
 def _union(objects: list[Any], masks: Mapping[str, Any], count: int) -> Encoded:
     if not isinstance(objects, list):
         raise InputError(f"`anno_id` is a list, not {brief(objects)}.")
+    tracks = []
     for key in map(str, objects):
-        if len(masks.get(key, ())) < count:
+        track = as_video(masks[key]) if masks.get(key) else None
+        if not isinstance(track, Encoded) or len(list(track.frames)) < count:
             raise InputError(f"{_MASKS} lacks the object {key} in some of its {count} frames. Check both files' split.")
-    tracks = [masks[str(key)] for key in objects]
-    return Encoded([tuple(track[at] for track in tracks if track[at]) for at in range(count)])
+        tracks.append(track)
+    return Encoded(_Together(tracks, count))
+
+
+@dataclass(frozen=True)
+class _Together:
+    """The first frames of several objects, which stay on disk until they are compared."""
+
+    tracks: list[Encoded]
+    count: int
+
+    def __iter__(self) -> Iterator[tuple[Rle, ...]]:
+        frames = zip([()] * self.count, *(track.frames for track in self.tracks), strict=False)
+        return (tuple(chain.from_iterable(masks)) for masks in frames)

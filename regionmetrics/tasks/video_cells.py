@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from regionmetrics.core.cells import as_id, as_list, as_python, is_blank
-from regionmetrics.core.kinds import Kind
+from regionmetrics.core.kinds import MALFORMED, Kind, Store
 from regionmetrics.core.layouts import Record, Sides
 from regionmetrics.core.rows import Row, each
 from regionmetrics.errors import InputError, brief
@@ -47,6 +47,10 @@ def as_video(cell: Any) -> Video:
         raise InputError(f"A video's array has the shape (frames, height, width), not {tuple(frames.shape)}.")
     if not (isinstance(frames, (list, tuple)) or getattr(frames, "ndim", 0) == 3) or not len(frames):
         raise InputError(f"A video is a list with a mask for each frame, or null for an empty one, not {brief(cell)}.")
+    return _from_frames(frames)
+
+
+def _from_frames(frames: Any) -> Encoded:
     present = [at for at, mask in enumerate(frames) if not is_blank(mask)]
     masks = canonical_rles([frames[at] for at in present]) or [_encoded(frames[at], at) for at in present]
     by_frame = dict(zip(present, masks, strict=True))
@@ -60,7 +64,21 @@ def _encoded(mask: Any, position: int) -> Rle:
         raise InputError(f"frame {position}: {error}") from None
 
 
-VIDEO = Kind("a list with a COCO RLE, an array or null for each frame, or a folder of PNG files", as_video)
+def _set_aside(cell: list[Any], store: Store) -> Any:
+    """Return a list of RLEs and nulls as a video whose frames are stored, and any other list as it is."""
+    masks = [mask for mask in cell if mask is not None]
+    if masks and all(isinstance(mask, dict) and "counts" in mask for mask in masks):
+        try:
+            video = _from_frames(cell)
+        except MALFORMED:  # it is reported later, and only if it is scored
+            return cell
+        return Encoded(store(video.frames))
+    return cell
+
+
+VIDEO = Kind(
+    "a list with a COCO RLE, an array or null for each frame, or a folder of PNG files", as_video, set_aside=_set_aside
+)
 
 
 def true_objects(folders: Mapping[str, Path]) -> Iterator[Record]:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,7 +11,6 @@ import numpy as np
 
 from regionmetrics.core.batch import Batch
 from regionmetrics.core.cells import as_id
-from regionmetrics.core.kinds import MALFORMED, all_of_type
 from regionmetrics.core.layouts import Files, Record
 from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
@@ -61,17 +59,6 @@ class VideoMask(Scorer):
         if is_references:
             return true_objects(folders)
         return ({"id": name, "prediction": Folder(folder)} for name, folder in folders.items())
-
-    def set_aside(self, part: Batch, store: Callable[[Iterable[Any]], Iterable[Any]]) -> Batch:
-        def stored(cell: Any) -> Any:
-            if isinstance(cell, list) and all_of_type(cell, dict, list, type(None)):
-                with suppress(*MALFORMED):  # a bad prediction is reported later, and only if it is scored
-                    cell = as_video(cell)
-            return Encoded(store(cell.frames)) if isinstance(cell, Encoded) else cell
-
-        return replace(
-            part, predictions=list(map(stored, part.predictions)), references=list(map(stored, part.references))
-        )
 
     def read_predictions(self, batch: Batch) -> Column:
         """Return a video for each prediction, and the text of one that is no video."""

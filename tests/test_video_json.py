@@ -1,18 +1,21 @@
-"""Videos in JSON Lines, which are read in pieces and kept on disk. The same rows in memory give what is expected."""
+"""Videos in JSON, which are read in pieces and kept on disk. The same rows in memory give what is expected."""
 
 import gc
+import io
 import json
 import tempfile
 import tracemalloc
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from samples import column
 from test_video_masks import encoded, frame
 
 import regionmetrics as rm
 from regionmetrics import limits
-from regionmetrics.io import files, json_values, shelf
+from regionmetrics.io import files, json_pieces, shelf
 
 LEFT, RIGHT = encoded(frame(1)), encoded(frame(0, 0, 1))
 RUN = [{"id": "a", "prediction": [LEFT, None]}, {"id": "b", "prediction": [LEFT, LEFT]}]
@@ -21,7 +24,7 @@ TRUTH = [{"id": "b", "reference": [LEFT, RIGHT]}, {"id": "a", "reference": [LEFT
 
 @pytest.fixture(autouse=True)
 def every_file_is_large(monkeypatch):
-    for module, name in ((files, "_PIECE"), (json_values, "_CHUNK"), (shelf, "_IN_MEMORY")):
+    for module, name in ((files, "_PIECE"), (json_pieces, "_WINDOW"), (shelf, "_IN_MEMORY")):
         monkeypatch.setattr(module, name, 16)
 
 
@@ -89,17 +92,80 @@ def test_the_temporary_file_is_closed_or_its_failure_explained(tmp_path, monkeyp
         rm.score("video-mask", run, TRUTH)
 
 
-def test_memory_does_not_grow_with_the_videos(tmp_path):
-    noise = [encoded(np.random.default_rng(0).random((100, 100)) < 0.5)] * 4
+ANY_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=40),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=3), inner, max_size=4),
+    max_leaves=12,
+)
 
+
+def read_in_pieces(text):
+    chunks = json_pieces.values_in_pieces(io.StringIO(text), "run.json", lambda cell: cell)
+    return [pair for lines, values in chunks for pair in zip(lines, values, strict=True)]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(ANY_JSON, max_size=3), st.sampled_from([None, 0, 40]))
+def test_pieces_give_what_was_saved(monkeypatch, values, indent):
+    monkeypatch.setattr(json_pieces, "_WINDOW", 48)  # longer than any number
+    monkeypatch.setattr(json_pieces, "json_values", None)  # sound text is never read whole
+    texts = [json.dumps(value, indent=indent) + "\n" for value in values]
+    lines = [1 + "".join(texts[:at]).count("\n") for at in range(len(texts))]
+    assert read_in_pieces("".join(texts)) == list(zip(lines, values, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("rest", "problem"),
+    [
+        ('"b": [1, 2', "cut off"),
+        ('"b": "text', "cut off"),
+        ('"a": 1}', "occurs twice"),
+        ('"b": 1,}', "not valid JSON"),
+        ('"b" 1}', "not valid JSON"),
+        ('"b": 1 "c": 2}', "not valid JSON"),
+        ("1: 1}", "not valid JSON"),
+    ],
+)
+def test_faults_in_a_large_document(rest, problem):
+    with pytest.raises(rm.InputError, match=rf"run\.json, line \d: .*{problem}"):
+        read_in_pieces(f'{{"a": {list(range(30))},\n{rest}')
+
+
+@pytest.mark.parametrize("document", [RUN, {"results": RUN}, {row["id"]: row["prediction"] for row in RUN}])
+def test_one_document(document, tmp_path):
+    assert column(rm.score("video-mask", saved(tmp_path / "run.json", [document]), TRUTH), "score") == [1, 0.5]
+
+
+NOISE = [encoded(np.random.default_rng(0).random((100, 100)) < 0.5)] * 4
+
+
+def as_lines(folder, count):
+    return [saved(folder / "run.jsonl", [{"id": n, "prediction": NOISE, "reference": NOISE} for n in range(count)])]
+
+
+def as_one_list(folder, count):
+    return [saved(folder / "run.json", [[{"id": n, "prediction": NOISE, "reference": NOISE} for n in range(count)]])]
+
+
+def as_mevis(folder, count):
+    videos = {n: {"frames": list("abcd"), "expressions": {0: {"anno_id": [n]}}} for n in range(count)}
+    saved(folder / "mask_dict.json", [dict.fromkeys(range(count), NOISE)])
+    run = saved(folder / "run.json", [{f"{n}/0": NOISE for n in range(count)}])
+    return [run, saved(folder / "meta_expressions.json", [{"videos": videos}])]
+
+
+@pytest.mark.parametrize(
+    ("name", "write"), [("video-mask", as_lines), ("video-mask", as_one_list), ("mevis", as_mevis)]
+)
+def test_memory_does_not_grow_with_the_videos(name, write, tmp_path):
     def peak(count):
-        run = saved(tmp_path / "run.jsonl", [{"id": n, "prediction": noise, "reference": noise} for n in range(count)])
+        sides = write(tmp_path, count)
         tracemalloc.start()
         try:
-            rm.score("video-mask", run)
+            assert rm.score(name, *sides).score == 100
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
     peak(1)
-    assert peak(34) < peak(4) + 6 * 2 * len(json.dumps(noise))  # 30 more videos cost less than six
+    assert peak(60) < peak(30) + 6 * 2 * len(json.dumps(NOISE))  # 30 more videos cost less than six
