@@ -22,6 +22,11 @@ def test_r1_takes_the_first_window_against_the_best_truth():
     assert scored(predicted, true, inclusive=False).score == scored(predicted, true, true_window="first").score == 0
 
 
+@pytest.mark.parametrize(("window", "warns"), [([0.9, 2, 10], True), ([0, 10, 0.9], False), ([2, 10, 35.0], False)])
+def test_a_score_before_its_window_is_noticed(window, warns):
+    assert any("score, start, end" in text for text in scored([window], [[2, 10]]).warnings) == warns
+
+
 def test_map_ranks_by_score_and_uses_each_truth_once():
     # By score: a hit, a repeat, a miss, and a window with an IoU of 0.6, which passes three thresholds of ten.
     result = scored([[0, 10, 0.9], [40, 52, 0.1], [0, 10, 0.8], [70, 80, 0.7]], [[0, 10], [40, 60]])

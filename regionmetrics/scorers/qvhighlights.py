@@ -226,10 +226,17 @@ class QvHighlights(Scorer):
             f"{result.counts[name]} of {result.answers} {text}" for name, text in notes.items() if result.counts[name]
         ]
         fields = sample_of(result.items).fields
+        scored = [windows for windows in fields["extracted"] if windows and len(windows[0]) == 3]
+        if 2 * sum(map(_has_scores_first, scored)) > len(scored):
+            own.append("Most windows look like score, start, end. They are read as start, end, score: reorder them.")
         first, true = (
             np.array([(own or [[0, 0]])[0][:2] for own in fields[name]]) for name in ("extracted", "reference")
         )
         return super().warnings(result) + own + scale_warnings(first, true, "Give the windows in seconds.")
+
+
+def _has_scores_first(windows: Windows) -> bool:
+    return all(0 <= first <= 1 < last and middle < last for first, middle, last in windows)
 
 
 def _listed(prediction: Windows | str | None) -> Windows:
