@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, TextIO
 
@@ -12,6 +13,7 @@ from regionmetrics.io.json_values import SPACE, Values, json_values, unique_keys
 SetAside = Callable[[list[Any]], Any]  # returns what stands for a list, which may be the list itself
 
 _WINDOW = 2**20  # characters
+_INNER_SPACE = re.compile(r"[ \t\n\r]*")  # JSON allows less inside a value than we do between values
 
 
 def values_in_pieces(text: TextIO, path: str, set_aside: SetAside) -> Iterator[Values]:
@@ -37,7 +39,7 @@ class _Reader:
 
     def all_values(self) -> Values:
         lines, values = [], []
-        while self._next():
+        while self._next(SPACE):
             lines.append(self._line)
             values.append(self._value())
         return lines, values
@@ -86,10 +88,10 @@ class _Reader:
         self._move_to(self._at + 1)
         return True
 
-    def _next(self) -> str:
+    def _next(self, blank: re.Pattern[str] = _INNER_SPACE) -> str:
         """Move past white space, fill the window, and return the next character, or nothing at the end."""
         while True:
-            if space := SPACE.match(self._window, self._at):
+            if space := blank.match(self._window, self._at):
                 self._move_to(space.end())
             if len(self._window) - self._at >= _WINDOW or not self._read(_WINDOW):
                 return self._window[self._at : self._at + 1]
