@@ -124,6 +124,7 @@ def test_pieces_give_what_was_saved(monkeypatch, values, indent):
         ('"b" 1}', "not valid JSON"),
         ('"b": 1 "c": 2}', "not valid JSON"),
         ("1: 1}", "not valid JSON"),
+        ('"b": 1\xa0}', "not valid JSON"),
     ],
 )
 def test_faults_in_a_large_document(rest, problem):
@@ -134,6 +135,41 @@ def test_faults_in_a_large_document(rest, problem):
 @pytest.mark.parametrize("document", [RUN, {"results": RUN}, {row["id"]: row["prediction"] for row in RUN}])
 def test_one_document(document, tmp_path):
     assert column(rm.score("video-mask", saved(tmp_path / "run.json", [document]), TRUTH), "score") == [1, 0.5]
+
+
+LABELLED = [{"id": key, "prediction": [LEFT | {"label": "cat"}, None], "other": [RIGHT]} for key in "ab"]
+
+
+@pytest.mark.parametrize(
+    ("options", "name", "expected"),
+    [
+        ({"columns": "group:prediction.0.label"}, "group", "cat"),
+        ({"keep": "prediction.0.label"}, "prediction.0.label", "cat"),
+        ({"keep": "other"}, "other", [RIGHT]),
+    ],
+)
+def test_stored_lists_are_read_as_written(options, name, expected, tmp_path):
+    result = rm.score("video-mask", saved(tmp_path / "run.json", [LABELLED]), TRUTH, **options)
+    assert (column(result, name), column(result, "score")) == ([expected] * 2, [1, 0.5])
+
+
+def test_rows_with_a_column_named_counts(tmp_path):
+    run = saved(tmp_path / "run.json", [{"results": [row | LEFT for row in RUN]}])
+    assert column(rm.score("video-mask", run, TRUTH), "score") == [1, 0.5]
+
+
+def test_a_message_shows_a_stored_list_as_written(tmp_path):
+    run = saved(tmp_path / "run.json", [[RUN[0], RUN[1] | {"prediction": {"masks": [LEFT, LEFT]}}]])
+    with pytest.raises(rm.InputError, match=r"not \{'masks': \[\{'"):
+        rm.score("video-mask", run, TRUTH)
+
+
+@pytest.mark.parametrize("track", [[LEFT, {}], [LEFT, []], [LEFT, ""], [LEFT, None, {"size": [1, 9], "counts": "1"}]])
+def test_mevis_takes_empty_frames_and_ignores_unused_ones(track, tmp_path):
+    videos = {"v": {"frames": ["0", "1"], "expressions": {0: {"anno_id": [1]}}}}
+    saved(tmp_path / "mask_dict.json", [{1: track, 2: [{"counts": 5}]}])
+    truth = saved(tmp_path / "meta_expressions.json", [{"videos": videos}])
+    assert rm.score("mevis", {"v/0": [LEFT, LEFT]}, truth).score == 50
 
 
 NOISE = [encoded(np.random.default_rng(0).random((100, 100)) < 0.5)] * 4

@@ -21,17 +21,19 @@ class Shelf:
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
         weakref.finalize(self, _discard, self._file)
 
-    def put(self, values: Iterable[Any]) -> Iterable[Any]:
+    def put(self, values: Iterable[Any]) -> Shelved:
         """Store a list, and return what stands for it."""
+        values = list(values)
+        data = pickle.dumps(values)  # before seeking, since a stored list among them is read from this file
         try:
             start = self._file.seek(0, 2)
-            pickle.dump(values, self._file)
+            self._file.write(data)
             self._file.flush()
         except OSError as error:
             raise InputError(
                 f"Cannot write a temporary file: {error.strerror}. Set TMPDIR to a folder with room."
             ) from None
-        return _Shelved(self, start)
+        return Shelved(self, start, len(values))
 
     def get(self, start: int) -> Any:
         """Return the list at a place. Only what `put` wrote is ever unpickled."""
@@ -44,17 +46,39 @@ def _discard(file: IO[bytes]) -> None:
         file.close()
 
 
-class _Shelved:
-    """Iterates, compares and prints as its list does, which it reads anew each time."""
+class Shelved(list[Any]):
+    """A list that is read anew each time, and cannot be changed.
 
-    def __init__(self, shelf: Shelf, start: int) -> None:
-        self._shelf, self._start = shelf, start
+    It is a `list` so that paths, kept columns and messages take it for what the file has. Loop over it, since each
+    index reads all of it.
+    """
+
+    def __init__(self, shelf: Shelf, start: int, length: int) -> None:
+        self.shelf, self._start, self._length = shelf, start, length
+
+    def __len__(self) -> int:
+        return self._length
 
     def __iter__(self) -> Iterator[Any]:
-        yield from self._shelf.get(self._start)
+        yield from self.shelf.get(self._start)
+
+    def __reversed__(self) -> Iterator[Any]:
+        yield from list(self)[::-1]
+
+    def __getitem__(self, index: Any) -> Any:
+        return list(self)[index]
+
+    def __contains__(self, value: object) -> bool:
+        return value in list(self)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Iterable) and list(self) == list(other)
+        return isinstance(other, list) and list(self) == list(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
     def __repr__(self) -> str:
         return repr(list(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)

@@ -6,8 +6,7 @@ Their authors' scorers are henghuiding/MeViS and cilinyan/VISA.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,12 +17,11 @@ from regionmetrics.core.layouts import Files, Record
 from regionmetrics.core.options import option
 from regionmetrics.errors import InputError, brief
 from regionmetrics.geometry.arrays import Floats
-from regionmetrics.geometry.coco import Rle
 from regionmetrics.io.documents import json_reader, read_object
 from regionmetrics.io.videos import video_folders
 from regionmetrics.results.metrics import Report
 from regionmetrics.results.result import Result
-from regionmetrics.tasks.video_cells import VIDEO, Encoded, Folder, as_video, check_frame_names
+from regionmetrics.tasks.video_cells import VIDEO, Encoded, Folder, Together, check_frame_names
 from regionmetrics.tasks.video_mask import VideoMask
 
 TYPES = {0: "referring", 1: "reasoning", 2: "nonexistent"}  # ReVOS's `type_id`
@@ -106,22 +104,7 @@ def _expressions(path: Path, document: Mapping[str, Any], masks: Mapping[str, An
 def _union(objects: list[Any], masks: Mapping[str, Any], count: int) -> Encoded:
     if not isinstance(objects, list):
         raise InputError(f"`anno_id` is a list, not {brief(objects)}.")
-    tracks = []
     for key in map(str, objects):
-        track = as_video(masks[key]) if masks.get(key) else None
-        if not isinstance(track, Encoded) or len(list(track.frames)) < count:
+        if not isinstance(masks.get(key), list) or len(masks[key]) < count:
             raise InputError(f"{_MASKS} lacks the object {key} in some of its {count} frames. Check both files' split.")
-        tracks.append(track)
-    return Encoded(_Together(tracks, count))
-
-
-@dataclass(frozen=True)
-class _Together:
-    """The first frames of several objects, which stay on disk until they are compared."""
-
-    tracks: list[Encoded]
-    count: int
-
-    def __iter__(self) -> Iterator[tuple[Rle, ...]]:
-        frames = zip([()] * self.count, *(track.frames for track in self.tracks), strict=False)
-        return (tuple(chain.from_iterable(masks)) for masks in frames)
+    return Encoded(Together([masks[str(key)] for key in objects], count))

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from regionmetrics.core.cells import as_id, as_list, as_python, is_blank
-from regionmetrics.core.kinds import MALFORMED, Kind, Store
+from regionmetrics.core.kinds import Kind, Store
 from regionmetrics.core.layouts import Record, Sides
 from regionmetrics.core.rows import Row, each
 from regionmetrics.errors import InputError, brief
 from regionmetrics.extras import progress
 from regionmetrics.geometry.coco import Rle, canonical_rles, to_rle
+from regionmetrics.io.shelf import Shelved
 from regionmetrics.io.videos import WHITE, frame_files, frame_key, read_labels
 from regionmetrics.parsing.literals import structured
 
@@ -35,6 +36,24 @@ class Encoded:
     frames: Iterable[Sequence[Rle]]
 
 
+@dataclass(frozen=True, eq=False)
+class Together:
+    """The first frames of some objects, each a list of RLEs and blanks. Those on disk stay there until compared."""
+
+    tracks: Sequence[list[Any]]
+    count: int
+
+    def __iter__(self) -> Iterator[tuple[Rle, ...]]:
+        frames = zip([None] * self.count, *self.tracks, strict=False)
+        return (tuple(filter(None, masks)) for masks in frames)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Iterable) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return repr(list(self))
+
+
 Video = Folder | Encoded
 
 
@@ -47,14 +66,17 @@ def as_video(cell: Any) -> Video:
         raise InputError(f"A video's array has the shape (frames, height, width), not {tuple(frames.shape)}.")
     if not (isinstance(frames, (list, tuple)) or getattr(frames, "ndim", 0) == 3) or not len(frames):
         raise InputError(f"A video is a list with a mask for each frame, or null for an empty one, not {brief(cell)}.")
-    return _from_frames(frames)
+    if not isinstance(frames, Shelved):
+        return Encoded([(mask,) if mask else () for mask in _canonical(frames)])
+    written = list(frames)
+    masks = _canonical(written)
+    return Encoded(Together([frames if masks == written else frames.shelf.put(masks)], len(masks)))
 
 
-def _from_frames(frames: Any) -> Encoded:
+def _canonical(frames: Any) -> list[Rle | None]:
     present = [at for at, mask in enumerate(frames) if not is_blank(mask)]
     masks = canonical_rles([frames[at] for at in present]) or [_encoded(frames[at], at) for at in present]
-    by_frame = dict(zip(present, masks, strict=True))
-    return Encoded([(by_frame[at],) if at in by_frame else () for at in range(len(frames))])
+    return list(map(dict(zip(present, masks, strict=True)).get, range(len(frames))))
 
 
 def _encoded(mask: Any, position: int) -> Rle:
@@ -65,15 +87,9 @@ def _encoded(mask: Any, position: int) -> Rle:
 
 
 def _set_aside(cell: list[Any], store: Store) -> Any:
-    """Return a list of RLEs and nulls as a video whose frames are stored, and any other list as it is."""
-    masks = [mask for mask in cell if mask is not None]
-    if masks and all(isinstance(mask, dict) and "counts" in mask for mask in masks):
-        try:
-            video = _from_frames(cell)
-        except MALFORMED:  # it is reported later, and only if it is scored
-            return cell
-        return Encoded(store(video.frames))
-    return cell
+    """Store a list of RLEs and blanks as it is written, since it is not known yet which column it is."""
+    masks = list(filter(None, cell))
+    return store(cell) if masks and all(isinstance(mask, dict) and "counts" in mask for mask in masks) else cell
 
 
 VIDEO = Kind(
