@@ -205,3 +205,8 @@ def test_memory_does_not_grow_with_the_videos(name, write, tmp_path):
 
     peak(1)
     assert peak(60) < peak(30) + 6 * 2 * len(json.dumps(NOISE))  # 30 more videos cost less than six
+
+
+def test_a_message_shows_a_video_as_it_was_written():
+    with pytest.raises(rm.InputError, match=r"\[\{'size': \[10, 40\]"):
+        rm.score("video-mask", [RUN[0] | {"reference": [RIGHT, None]}, RUN[1]], TRUTH)

@@ -35,6 +35,9 @@ class Encoded:
 
     frames: Iterable[Sequence[Rle]]
 
+    def __repr__(self) -> str:
+        return repr([masks[0] if len(masks) == 1 else list(masks) or None for masks in self.frames])
+
 
 @dataclass(frozen=True, eq=False)
 class Together:
@@ -49,9 +52,6 @@ class Together:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Iterable) and list(self) == list(other)
-
-    def __repr__(self) -> str:
-        return repr(list(self))
 
 
 Video = Folder | Encoded
