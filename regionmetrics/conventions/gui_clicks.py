@@ -45,7 +45,7 @@ class Clicks(Point):
     }
     answer_details = ("raw_response",)
 
-    parser: Parser = option("robust", "Whose rule reads the point: ours, or the harness's of that name.")
+    parser: Parser = option("robust", "Whose rule reads the point: ours (robust), or a harness's.")
 
     def source_frame(self) -> Frame:
         by_value = _BY_VALUE.get(str(self.frame))

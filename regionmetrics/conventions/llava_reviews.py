@@ -117,9 +117,7 @@ class Reviewed(JudgedScorer):
     reply_column = "review"
     reasons = {"rated": Reason("the judge rated both answers"), **JUDGE_REASONS}
 
-    reading: Literal["official", "gar", "robust"] = option(
-        "official", "Whose rule reads the two ratings. Only robust leaves an unreadable reply out of the means."
-    )
+    reading: Literal["official", "gar", "robust"] = option("official", "Whose rule reads the judge's two ratings.")
     temperature: float = option(0.2, "The judge's sampling temperature.", ge=0, le=2)
 
     def by_reply(self, row: Row, reply: str) -> Verdict:

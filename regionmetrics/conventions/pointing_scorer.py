@@ -47,9 +47,11 @@ class Pointing(Point):
     readers: ClassVar[Mapping[str, Reader]] = {}
     masks_fit_images: ClassVar[bool] = True  # whether a mask of another size than its image is an error
 
-    parser: str = option("robust", "Whose rule reads the text: ours, in `frame`, or a script's, with its own scale.")
-    mask_values: MaskValues = option("grey", "How the values of a mask picture become a point's credit.")
-    drop_errors: bool = option(False, "Whether a text on which the script's reader fails leaves the denominator.")
+    parser: str = option(
+        "robust", "Whose rule reads the points: ours (robust), in `frame`, or a script's, on its own scale."
+    )
+    mask_values: MaskValues = option("grey", "How a pixel's value in a mask picture becomes a point's score.")
+    drop_errors: bool = option(False, "Whether an item is left out if the script's reader fails on its text.")
 
     def report(self) -> Report:
         return Report((mean("accuracy", "score", "kept" if self.drop_errors else "items"),))

@@ -36,7 +36,7 @@ _NO_BOX = (0.0, 0.0, 0.0, 0.0)
 
 class _ParserOption(Scorer):
     # A class of its own, so that signatures have this option before those of every box scorer.
-    parser: Parser = option("robust", "Whose rule reads the box: ours, or the released script's of that name.")
+    parser: Parser = option("robust", "Whose rule reads the box: ours (robust), or a released script's.")
 
 
 class ScriptedBoxes(BoxScorer, _ParserOption):

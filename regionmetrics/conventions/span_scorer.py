@@ -34,12 +34,18 @@ class SentenceSpans(Span):
     details = {**Span.details, "saved_spans": "the spans that a script read from the text, for use_saved"}
     answer_details = ("saved_spans",)
 
-    parser: Parser = option("robust", "Whose reader finds the span in a text.")
-    use_saved: bool = option(False, "Whether spans that are saved beside a text count in its place, as they stand.")
+    parser: Parser = option("robust", "Whose rule reads the span: ours (robust), or a released script's.")
+    use_saved: bool = option(
+        False, "Whether the spans that a run has saved are scored, unchanged, in place of its text."
+    )
     whole_seconds: bool = option(False, "Whether both ends are rounded to whole seconds, ties to the even one.")
-    float32: bool = option(False, "Whether the IoU is in float32, with both lengths less the overlap as the union.")
-    union_offset: float = option(0.0, "What is added to the union, so that an IoU at a threshold fails.", ge=0, le=1)
-    whole_percent: bool = option(False, "Whether each IoU is cut to a whole percent for their mean.")
+    float32: bool = option(
+        False, "Whether the IoU is computed in float32, with the two lengths minus the overlap as the union."
+    )
+    union_offset: float = option(
+        0.0, "A small number that is added to the union. An IoU exactly at a threshold then fails.", ge=0, le=1
+    )
+    whole_percent: bool = option(False, "Whether each IoU is rounded down to a whole percent for the mean IoU.")
 
     def report(self) -> Report:
         report = super().report()

@@ -47,7 +47,7 @@ def _pair(predictions: list[Row], references: list[Row]) -> Sides:
 
 
 class Davis(VideoMask):
-    """J&F, the mean over objects of their masks' IoU and boundary measure, with a group for each video."""
+    """DAVIS 2017 and Ref-DAVIS: the masks of each object through a video."""
 
     name = "davis"
     protocols = {
@@ -65,9 +65,9 @@ class Davis(VideoMask):
     skip_ends: bool = True
     void: Literal["skip", "background"] = "background"
     annotations: Literal["Annotations", "Annotations_unsupervised"] = option(
-        "Annotations", "Where the truth is, if the references are the data set's own folder."
+        "Annotations", "Which folder of the data set holds the true masks."
     )
-    split: Literal["val", "train"] = option("val", "Which list of videos is scored, in that case.")
+    split: Literal["val", "train"] = option("val", "Which of the data set's lists of videos is scored.")
 
     def read_paths(self, paths: list[Path], is_references: bool) -> Iterable[Record] | None:
         if not is_references:

@@ -94,7 +94,7 @@ def _as_questions(cell: Any) -> list[dict[str, Any]]:
 
 
 class DlcBench(JudgedScorer):
-    """The mean of the positive and the negative score, each averaged within a region and then over regions."""
+    """Detailed captions of a region, about which a judge answers questions."""
 
     name = "dlc-bench"
     protocols = {"official": {}, "gar": {"judge_style": "gar"}}

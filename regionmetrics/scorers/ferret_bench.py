@@ -58,7 +58,7 @@ def _pair(predictions: list[Row], references: list[Row]) -> Sides:
 
 
 class FerretBench(Reviewed):
-    """The prediction's mean rating as a share of the reference's, over three categories of 40 questions."""
+    """Describing, reasoning about and grounding regions, rated by a judge against a reference answer."""
 
     name = "ferret-bench"
     protocols = {"official": {}, "gar": {"reading": "gar", "temperature": 0.0}, "robust": {"reading": "robust"}}

@@ -60,7 +60,7 @@ def _as_relation(cell: Any) -> str | list[str | None] | None:
 
 
 class GarBenchVqa(ChoiceByRule):
-    """Pooled accuracy on multiple choice. Under `official`, the whole reply must be the letter."""
+    """Multiple-choice questions about masked regions."""
 
     name = "gar-bench-vqa"
     files = Files((Layout("image answer type", _item), *HARNESSES), named="gar[-_]?bench")
@@ -80,7 +80,7 @@ class GarBenchVqa(ChoiceByRule):
 
 
 class GarBenchCap(JudgedScorer):
-    """Pooled accuracy: a judge says whether a caption states the relation between regions."""
+    """Captions of the relation between regions, which a judge accepts or rejects."""
 
     name = "gar-bench-cap"
     protocols = {"official": {}, "robust": {"reading": "robust"}}
@@ -95,7 +95,7 @@ class GarBenchCap(JudgedScorer):
     takes = (*JudgedScorer.takes, "images")
 
     reading: Literal["official", "robust"] = option(
-        "official", "Whether the judge's reply must be exactly True, or may differ in case and decoration."
+        "official", "How the judge's reply is read. official needs exactly True; robust ignores case and markup."
     )
 
     def report(self) -> Report:

@@ -50,7 +50,7 @@ def _detections(record: Record, source: Source) -> Record:
 
 
 class GRefCoco(Boxes):
-    """The share of items in which every true box is matched and none is spare, with N-acc and T-acc."""
+    """gRefCOCO as boxes: a referring expression has one target, several or none."""
 
     name = "grefcoco"
     prediction_kind = SCORED_BOX_SET
@@ -63,7 +63,7 @@ class GRefCoco(Boxes):
     inclusive: bool = True
     matching: Method = "greedy"
     generalized: bool = True
-    min_score: float = option(0.7, "Boxes whose score is under this are dropped. Boxes without one all count.")
+    min_score: float = option(0.7, "Boxes with a lower score are dropped. A box without a score is kept.")
 
     def read_predictions(self, batch: Batch) -> Column:
         pairs = zip(batch.predictions, batch.details.get("scores", repeat(None)), strict=False)

@@ -67,8 +67,8 @@ class Labels(Scorer):
     takes = ("encoder",)
     items_repeat = True
 
-    cleaning: Literal["official", "videorefer"] = option("official", "Whose rule prepares the name and the label.")
-    similarity: bool = option(True, "Whether semantic similarity is computed, which takes an encoder.")
+    cleaning: Literal["official", "videorefer"] = option("official", "Whose rule cleans the prediction and the label.")
+    similarity: bool = option(True, "Whether to compute semantic similarity, which needs an encoder.")
 
     def report(self) -> Report:
         return Report((mean("semantic_iou", "score"), mean("semantic_similarity", "similarity", "encoded")))
@@ -137,12 +137,12 @@ def _reason(text: str, iou: float) -> str:
 
 
 class Lvis(Labels):
-    """Names of whole objects: the mean overlap of their words with the label's, and their mean similarity."""
+    """Naming the object in a region. The name is compared with the label as text."""
 
     name = "lvis"
 
 
 class Paco(Labels):
-    """Names of objects and parts: the mean overlap of their words with the label's, and their mean similarity."""
+    """Naming the object or part in a region. The name is compared with the label as text."""
 
     name = "paco"

@@ -66,7 +66,7 @@ def _sample(doc: Record, source: Source) -> Record:
 
 
 class MathVerse(JudgedScorer):
-    """Pooled accuracy over the five versions with a picture. `robust` judges only what its rules leave open."""
+    """Maths problems with diagrams, each in several versions."""
 
     name = "mathverse"
     protocols = {"official": {}, "robust": {"reading": "robust", "undecided": "wrong"}}
@@ -83,7 +83,9 @@ class MathVerse(JudgedScorer):
     reasons = {**RIGHT_OR_WRONG, "undecided": JUDGE_REASONS["undecided"], **COUNTED_HEDGES}
     sizes = (3940, 788, 4728)
 
-    reading: Literal["official", "robust"] = option("official", "Whether our rules read an answer before the judge.")
+    reading: Literal["official", "robust"] = option(
+        "official", "official sends every answer to the judge. robust tries our rules first."
+    )
 
     def report(self) -> Report:
         return Report((mean("accuracy", "score"),), apart=(_TEXT_ONLY,), columns={name: name for name in _VERSIONS})

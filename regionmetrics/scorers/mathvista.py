@@ -109,7 +109,7 @@ def as_integer(text: str, *, strict: bool) -> int | None:
 
 
 class MathVista(JudgedScorer):
-    """Pooled accuracy. Under the released rules a saved extraction stands; under `robust` the text is read first."""
+    """Maths questions about pictures, answered with a choice, a number or a list."""
 
     name = "mathvista"
     protocols = {

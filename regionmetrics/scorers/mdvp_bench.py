@@ -76,7 +76,7 @@ _LAYOUTS = (
 
 
 class MdvpBench(Reviewed):
-    """The prediction's mean rating as a share of the reference's, on questions about numbered marks."""
+    """Questions about numbered marks in an image, rated by a judge against a reference answer."""
 
     name = "mdvp-bench"
     protocols = {
@@ -95,7 +95,7 @@ class MdvpBench(Reviewed):
     takes = (*JudgedScorer.takes, "images")
 
     temperature: float = 0.7
-    per_region: bool = option(False, "Whether each item is one mask, whose box is marked as number 1.")
+    per_region: bool = option(False, "Whether each mask is an item of its own, with its box marked as number 1.")
 
     def report(self) -> Report:
         means = {name: tuple(f"{part}_detailed_caption_box" for part in parts) for name, parts in _DOMAINS.items()}

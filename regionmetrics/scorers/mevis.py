@@ -36,15 +36,15 @@ def expression_files(paths: list[Path]) -> list[Path]:
 
 
 class MeViS(VideoMask):
-    """J&F, the mean over expressions of their masks' IoU and boundary measure."""
+    """MeViS and ReVOS: the masks that an expression refers to, through a video."""
 
     name = "mevis"
     protocols = {"official": {}, "revos": {"average": "groups", "rounded": True, "nonexistent": "apart"}}
     files = Files(named="mevis|revos", pair=check_frame_names)
 
-    rounded: bool = option(False, "Whether each expression's J and F are rounded to two places, in percent.")
+    rounded: bool = option(False, "Whether each expression's J and F, in percent, are rounded to two decimals.")
     nonexistent: Literal["counted", "apart"] = option(
-        "counted", "Whether the group of expressions for objects that do not exist is in the overall figures."
+        "counted", "Whether expressions for objects that do not exist count in the overall figures."
     )
 
     def read_paths(self, paths: list[Path], is_references: bool) -> Iterable[Record] | None:

@@ -90,7 +90,7 @@ def _first_four(reference: Any) -> Any:
 
 
 class OSWorldG(Clicks):
-    """Accuracy of one click for each instruction, or of the answer that there is nothing to click."""
+    """A click on a desktop screenshot, or the answer that there is nothing to click."""
 
     name = "osworld-g"
     sizes = (564,)
@@ -113,7 +113,7 @@ class OSWorldG(Clicks):
     )
 
     regions: Regions = option(
-        "shapes", "Whether polygons and refusals count as such, or each region is the box of its first four numbers."
+        "shapes", "shapes tests each region as it is. boxes takes its first four numbers as x, y, w, h."
     )
 
     def targets(self, batch: Batch) -> Targets:

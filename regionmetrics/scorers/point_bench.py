@@ -74,7 +74,7 @@ _LAYOUTS = (lmms_eval.samples(_sample), Layout("image_filename", _item), Layout(
 
 
 class PointBench(Pointing):
-    """The share of items whose first point is in the mask. Counting needs all in it, and one for each object."""
+    """Pointing at objects in five categories, one of which is counting."""
 
     name = "point-bench"
     protocols = {
@@ -91,7 +91,9 @@ class PointBench(Pointing):
     masks_fit_images = False
 
     parser: Literal["robust", "lmms-eval", "lmms-eval-json"] = "robust"
-    check_count: bool = option(True, "Whether a counting item needs `count` points, all in the mask.")
+    check_count: bool = option(
+        True, "Whether a counting item needs `count` points, all in the mask. If not, it is like any other item."
+    )
 
     def report(self) -> Report:
         metrics = (*super().report().metrics, mean("share_in_mask", "share"))

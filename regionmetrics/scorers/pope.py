@@ -132,7 +132,7 @@ _READERS: dict[str, Callable[[str], bool | None]] = {
 
 
 class Pope(YesNo):
-    """The mean of the splits' F1, with yes as the positive class."""
+    """Object hallucination: yes-or-no questions on whether an object is in the image."""
 
     name = "pope"
     protocols = {
@@ -150,7 +150,7 @@ class Pope(YesNo):
     average: Average = "groups"
     undecided: Literal["error", "wrong"] = "error"
     reading: Literal["official", "robust", "vlmevalkit", "lmms-eval", "substring"] = option(
-        "official", "Whose rule reads yes or no. substring counts a reply right if the label occurs anywhere in it."
+        "official", "Whose rule reads yes or no. Under substring, a reply is right if it has the label anywhere."
     )
 
     def read(self, text: str) -> bool | None:

@@ -100,7 +100,7 @@ def _saliency(row: Row) -> Floats | None:
 
 
 class QvHighlights(Scorer):
-    """R1 and mAP of the moments that a model ranks for a query, and mAP and Hit@1 of its highlights."""
+    """Ranking the moments of a video that fit a query, and finding its highlights."""
 
     name = "qvhighlights"
     protocols = {"official": {}}
@@ -127,7 +127,7 @@ class QvHighlights(Scorer):
 
     inclusive: bool = option(True, "Whether an IoU that equals the threshold is a hit.")
     true_window: Literal["best", "first"] = option(
-        "best", "Which true window R1 holds the first predicted one against."
+        "best", "Which true window R1 uses: the one that the first prediction overlaps best, or the first listed."
     )
     highlight: Level = option("very-good", "The lowest rating that makes a clip a highlight.")
 

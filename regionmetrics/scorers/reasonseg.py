@@ -9,7 +9,7 @@ from regionmetrics.tasks.regions import REGION_WITH_FILLED_LINES
 
 
 class ReasonSeg(MaskOrAreas):
-    """gIoU, the mean IoU, and cIoU, the total intersection over the total union."""
+    """A mask for a query whose target takes reasoning to find."""
 
     name = "reasonseg"
     reference_kind = REGION_WITH_FILLED_LINES

@@ -81,7 +81,7 @@ _LAYOUTS = (
 
 
 class RefCoco(ScriptedBoxes, Box):
-    """Accuracy of one box for each referring expression."""
+    """RefCOCO, RefCOCO+ and RefCOCOg: one box for each referring expression."""
 
     name = "refcoco"
     protocols = {
@@ -101,7 +101,9 @@ class RefCoco(ScriptedBoxes, Box):
     files = Files(_LAYOUTS, unpack=lambda document, source: coco_records(document, "bbox"), split=_split)
     robust_protocol = "standard"
 
-    min_overlap: float = option(0.0, "An overlap no thicker than this, in the truth's frame, counts as none.", ge=0)
+    min_overlap: float = option(
+        0.0, "An overlap counts as none if its width or height is at most this, in the truth's frame.", ge=0
+    )
 
     def overlap(self, boxes: Floats, truth: Floats) -> Floats:
         ious = super().overlap(boxes, truth)

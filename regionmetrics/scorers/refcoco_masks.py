@@ -32,7 +32,7 @@ _OF_MASKS = "(?:mask|segm|sa2va|lavt|detailed_results)"  # RefCOCO's name alone 
 
 
 class RefCocoMasks(MaskOrAreas, MaskOrNone):
-    """cIoU, the total intersection over the total union, with gIoU and the shares of IoUs over 0.5 to 0.9."""
+    """RefCOCO, RefCOCO+ and RefCOCOg: one mask for each referring expression."""
 
     name = "refcoco-masks"
     protocols = {
@@ -49,8 +49,8 @@ class RefCocoMasks(MaskOrAreas, MaskOrNone):
     )
 
     inclusive: bool = option(False, "Whether an IoU that equals the threshold is a hit.")
-    resize: int | None = option(None, "The side of the square to which both masks are resized.", gt=0, le=4096)
-    union_offset: float = option(0.0, "What is added to each union for gIoU.", ge=0, le=1)
+    resize: int | None = option(None, "Both masks are resized to a square with this side, in pixels.", gt=0, le=4096)
+    union_offset: float = option(0.0, "A small number that is added to each union for gIoU.", ge=0, le=1)
 
     def canvas(self) -> Size | None:
         return None if self.resize is None else (self.resize, self.resize)
@@ -73,7 +73,7 @@ class RefCocoMasks(MaskOrAreas, MaskOrNone):
 
 
 class GRefCocoMasks(MaskOrAreas, MaskOrNone):
-    """gIoU over items that have one target, several or none, with cIoU, N-acc and T-acc."""
+    """gRefCOCO as masks: a referring expression has one target, several or none."""
 
     name = "grefcoco-masks"
     protocols = {"official": {}, "gres": {}, "gsva": {"refused_mask": "keep"}}
@@ -82,10 +82,10 @@ class GRefCocoMasks(MaskOrAreas, MaskOrNone):
     reasons = {**MaskOrNone.reasons, **NO_TARGET_REASONS}
 
     empty_union: Literal["one", "zero"] = option(
-        "zero", "The IoU of an empty mask where there is no target. With one, an empty mask says that there is none."
+        "zero", "The IoU of an empty mask where there is no target. With one, an empty mask is a refusal."
     )
     refused_mask: Literal["zero", "keep"] = option(
-        "zero", "The intersection of a mask beside which the model wrongly says that there is no target."
+        "zero", "If the model wrongly refuses but also gives a mask, whether the item scores 0 or keeps its IoU."
     )
 
     def report(self) -> Report:

@@ -98,7 +98,7 @@ _LAYOUTS = (
 
 
 class RefSpatial(Pointing):
-    """The mean share of an answer's points that lie in the mask, for each split and over all items."""
+    """Pointing at an object or a free place that is described by spatial relations."""
 
     name = "refspatial"
     protocols = {
@@ -129,7 +129,7 @@ class RefSpatial(Pointing):
     }
 
     parser: Literal["robust", "roborefer", "lmms-eval", "lmms-eval-json", "vlmevalkit", "vlmevalkit-any"] = "robust"
-    family: Family | None = option(None, "The model's family, by which the parser roborefer chooses its rule.")
+    family: Family | None = option(None, "The model's family, which decides how the parser roborefer reads its text.")
 
     def report(self) -> Report:
         return replace(super().report(), columns={name: name.title() for name in _SPLITS})

@@ -132,7 +132,7 @@ class _Platforms(_Elements):
 
 
 class ScreenSpot(_Platforms):
-    """Accuracy of one click for each instruction, as the mean of text and icons on three platforms."""
+    """A click on text or an icon, in mobile, desktop and web screenshots."""
 
     name = "screenspot"
     other_version = "screenspot-v2"
@@ -152,7 +152,7 @@ class ScreenSpot(_Platforms):
 
 
 class ScreenSpotV2(_Platforms):
-    """Accuracy of one click for each instruction, over all items of the corrected ScreenSpot."""
+    """ScreenSpot with corrected instructions and boxes."""
 
     name = "screenspot-v2"
     other_version = "screenspot"
@@ -161,7 +161,7 @@ class ScreenSpotV2(_Platforms):
 
 
 class ScreenSpotPro(_Elements):
-    """Accuracy of one click for each instruction, in professional applications on large screens."""
+    """A click on a small target in a professional application, on a large screen."""
 
     name = "screenspot-pro"
     sizes = (1581,)

@@ -10,7 +10,7 @@ _TIME_R1 = {"parser": "time-r1", "use_saved": True, "span": "last", "inclusive":
 
 
 class CharadesSta(SentenceSpans):
-    """Recall of the first span at an IoU of 0.5, for sentences about short indoor videos."""
+    """The time span of a sentence in a short indoor video."""
 
     name = "charades-sta"
     sizes = (3720,)
@@ -26,7 +26,7 @@ class CharadesSta(SentenceSpans):
 
 
 class ActivityNetCaptions(SentenceSpans):
-    """Recall of the first span at an IoU of 0.5, for the sentences of val_2."""
+    """The time span of a sentence in an ActivityNet video, on the split val_2."""
 
     name = "activitynet-captions"
     sizes = (17031,)

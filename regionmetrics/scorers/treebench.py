@@ -86,7 +86,7 @@ def _true_boxes(row: Row) -> Any:
 
 
 class TreeBench(ChoiceByRule, BoxSetScorer):
-    """Pooled accuracy, and the mean IoU of each true box with the best box in the model's reasoning."""
+    """Multiple-choice questions whose reasoning should put boxes around its evidence."""
 
     name = "treebench"
     protocols = {name: {"reading": name, "frame": "pixels"} for name in ("official", "robust", "vlmevalkit")}

@@ -32,7 +32,7 @@ def _row(record: Record, source: Source) -> Record:
 
 
 class VideoReferD(JudgedScorer):
-    """The mean of four dimensions, each averaged over the replies in which it could be read."""
+    """Descriptions of an object in a video, which a judge rates from 0 to 5."""
 
     name = "videorefer-d"
     protocols = {"official": {}, "robust": {"reading": "robust"}}
@@ -46,9 +46,7 @@ class VideoReferD(JudgedScorer):
     }
     sizes = (400,)
 
-    reading: Literal["official", "robust"] = option(
-        "official", "Whose rule reads the ratings. The official one loses a bold name or number, and checks no range."
-    )
+    reading: Literal["official", "robust"] = option("official", "Whose rule reads the judge's ratings.")
 
     def report(self) -> Report:
         parts = [mean(name, over=f"has_{name}", scale=1.0, high=5.0) for name in DIMENSIONS]

@@ -30,7 +30,7 @@ def read_letter(text: str) -> str | None:
 
 
 class VideoReferQ(ChoiceByRule):
-    """Pooled accuracy. Under `official`, a bracketed letter counts, else the first character."""
+    """Multiple-choice questions about objects in a video."""
 
     name = "videorefer-q"
     files = Files((Layout("answer type", _row), *HARNESSES))

@@ -98,7 +98,7 @@ class VisualSearch(Choice):
 
     undecided: Literal["error", "wrong"] = "error"
     reading: Literal["robust", "deepeyes", "vlmevalkit"] = option(
-        "robust", "Whose rule reads the answer, and whose judge gets the rest."
+        "robust", "Whose rule reads the answer, and whose judge prompt is used where that rule cannot decide."
     )
 
     def deepeyes_answers(self, gold: str, text: str) -> tuple[str, str]:
@@ -145,7 +145,7 @@ def _gold_text(row: Row) -> str | None:
 
 
 class VStar(VisualSearch):
-    """Pooled accuracy over attributes and spatial relations."""
+    """V*: multiple-choice questions about small details of large images."""
 
     name = "vstar"
     files = Files(
@@ -159,14 +159,14 @@ class VStar(VisualSearch):
 
 
 class HrBench(VisualSearch):
-    """Accuracy over four orders of each question's options."""
+    """Multiple-choice questions about 4K and 8K images, each asked with four orders of its options."""
 
     name = "hr-bench"
     files = Files((lmms_eval.samples(_hr_bench_sample), *_LAYOUTS), named="hr[-_]?(?:bench|[48]k)")
     sizes = (800,)
 
     contains: Literal["text", "letter"] = option(
-        "text", "What DeepEyes' rule looks for in an answer: the gold text, or as an earlier version did, its letter."
+        "text", "What DeepEyes' rule looks for in an answer: the right option's text, or its letter."
     )
 
     def deepeyes_answers(self, gold: str, text: str) -> tuple[str, str]:

@@ -52,7 +52,7 @@ _LAYOUTS = (Layout("question_id text", _authors_row), Layout("question_id mask",
 
 
 class Where2Place(Pointing):
-    """The mean share of an answer's points that lie in the mask of the free space."""
+    """Pointing at the free space where an object could be put."""
 
     name = "where2place"
     protocols = {

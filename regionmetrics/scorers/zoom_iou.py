@@ -97,7 +97,7 @@ def zoom_calls(turn: str) -> list[Box | None]:
 
 
 class ZoomIou(Framed):
-    """The mean of each item's best crop IoU, with 0 for no crop."""
+    """How well the crops of a model's zoom tool cover the targets of a question."""
 
     name = "zoom-iou"
     prediction_kind = Kind("the chat, or the text of the assistant's turns", _as_trajectory)
@@ -115,7 +115,9 @@ class ZoomIou(Framed):
 
     frame: FrameOption = option("pixels", "The frame that the model writes its crops in.", later=True)
     max_pixels: int | None = option(None, "The largest area of Qwen's resize, if not the preset's.", later=True, gt=0)
-    training_rules: bool = option(False, "Whether only crops that DeepEyes' training tool would cut count, clipped.")
+    training_rules: bool = option(
+        False, "Whether crops are clipped, and those that DeepEyes' training tool rejects are left out."
+    )
 
     def past_reasoning(self, text: str) -> str:
         return outside_reasoning(text)  # the calls of every turn count
