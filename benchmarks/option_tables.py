@@ -19,7 +19,8 @@ from regionmetrics.scorers import catalog
 from regionmetrics.tasks.located import Located
 
 DOCS = Path(__file__).parent.parent / "docs"
-BLOCK = re.compile(r"^<!-- generated: ([^\n]+) -->\n.*?^<!-- end -->$", re.MULTILINE | re.DOTALL)
+# A block holds no other comment, so one that has lost its end cannot swallow the text up to the next.
+BLOCK = re.compile(r"^<!-- generated: (.+) -->\n(?:(?!<!--).*\n)*<!-- end -->$", re.MULTILINE)
 # The options of these classes stand once, in benchmarks.md, each under the heading "Options of KEY".
 SHARED: dict[str, type[Scorer]] = {"every scorer": Scorer, "coordinates": Located, "judges": JudgedScorer}
 
@@ -39,7 +40,7 @@ def read_pages() -> dict[str, str]:
 
 def sections(pages: Mapping[str, str]) -> dict[str, Section]:
     """Return the section of each scorer that has a table."""
-    found = {}
+    found: dict[str, Section] = {}
     for page, text in pages.items():
         for part in text.split("\n## ")[1:]:
             link = f"{page}#{_anchor(part.splitlines()[0])}"

@@ -56,3 +56,9 @@ def test_a_protocol_shows_what_differs_from_the_listed_defaults():
 def test_twins_share_rows_and_name_the_owner_of_the_others():
     text = generated("vstar hr-bench")
     assert text.count("| `reading` |") == 1 and "| `contains` (hr-bench) | `text`, `letter` |" in text
+
+
+def test_a_block_without_its_end_does_not_swallow_the_next_section():
+    page = "\n## A\n<!-- generated: box -->\nProse.\n\n## B\n<!-- generated: mask -->\n<!-- end -->\n"
+    assert "Prose.\n\n## B" in option_tables.rewritten({"page.md": page})["page.md"]
+    assert list(option_tables.sections({"page.md": page})) == ["mask"]
