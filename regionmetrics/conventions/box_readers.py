@@ -8,11 +8,12 @@ from itertools import islice
 
 from regionmetrics.limits import MAX_COORDINATE
 from regionmetrics.parsing.boxes import Box
+from regionmetrics.parsing.patterns import deferred
 
 
 def _form(layout: str, number: str) -> re.Pattern[str]:
     """Compile a layout in which `#` is a number and `_` is optional white space."""
-    return re.compile(re.sub(r"[][()]", r"\\\g<0>", layout).replace("#", f"({number})").replace("_", r"\s*"))
+    return deferred(re.sub(r"[][()]", r"\\\g<0>", layout).replace("#", f"({number})").replace("_", r"\s*"))
 
 
 _INTEGER, _DECIMAL = r"\d+", r"\d+\.\d+"
@@ -27,7 +28,7 @@ _MIG_FORMS = (
 _SQUARE_INTEGERS = _MIG_FORMS[4]
 _SQUARE_SIGNED = _form("[_#,_#,_#,_#_]", r"-?\d+(?:\.\d+)?")
 _ANY_NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
-_SQUARE_SPACED = re.compile(r"\[\s*" + r"(?:\s*,\s*|\s+)".join([f"({_ANY_NUMBER})"] * 4) + r"\s*\]")
+_SQUARE_SPACED = deferred(r"\[\s*" + r"(?:\s*,\s*|\s+)".join([f"({_ANY_NUMBER})"] * 4) + r"\s*\]")
 
 
 def _box(numbers: Iterable[str]) -> Box | None:

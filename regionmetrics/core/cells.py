@@ -14,16 +14,17 @@ from regionmetrics.errors import InputError, brief
 from regionmetrics.limits import MAX_COORDINATE, MAX_NESTING
 from regionmetrics.parsing.chats import is_chat
 from regionmetrics.parsing.literals import structured
+from regionmetrics.parsing.patterns import deferred
 
 # A failed call's message, a box in another format than corners, and the forms that a mask's own keys name.
-_NO_PLAIN_ANSWER = re.compile(r"error|exception|wh\Z|\Apolygons\Z|\Ashapes\Z", re.IGNORECASE)
+_NO_PLAIN_ANSWER = deferred(r"error|exception|wh\Z|\Apolygons\Z|\Ashapes\Z", re.IGNORECASE)
 _ONE_TEXT = r"""b['"]|np\.(?:str|bytes)_\(|array\(\[b?['"]"""  # how Python and numpy print bytes and their own text
-_SPELLED = re.compile(
+_SPELLED = deferred(
     rf"""[\[(]*(?:{_ONE_TEXT})|\[+['"]|\(['"].*,\)\Z|\[[\w.-]{{1,25}}\]\Z|\[np\.\w+\([^()]*\)\]\Z"""
     r"""|\[\{['"](?:role|content)['"]|\[?\{'""",
     re.DOTALL,
 )
-_PRINTED = re.compile(
+_PRINTED = deferred(
     rf"""[\[(]*(?:{_ONE_TEXT})|\[[\s\[]*['"]|\(['"].*['"], |[\[(]*\{{'|\[\{{"role"|\[?[A-Z]\w+\(\w+=|\[\]\Z""",
     re.DOTALL,
 )

@@ -17,6 +17,7 @@ from regionmetrics.errors import InputError
 from regionmetrics.parsing.boxes import read_box
 from regionmetrics.parsing.chats import assistant_turns, is_chat
 from regionmetrics.parsing.literals import structured
+from regionmetrics.parsing.patterns import deferred
 
 Columns = Mapping[str, Sequence[Any]]
 # `boxes` are lists of boxes, `regions` a mix of boxes and masks, and `nothing` the empty list.
@@ -27,7 +28,7 @@ Content = Literal[
 
 REGIONS: tuple[Content, ...] = ("box", "boxes", "mask", "regions")
 
-_NO_ANSWER = re.compile(
+_NO_ANSWER = deferred(
     r"token|time|latency|(?:^|[_.])(?:len|length|n|num|count|ms|id|ids|path|file|dir|type|name|size|format|mode)(?:$|[_.])"
     r"|prob|logit|score|conf|judge|review|prompt|reason|think|iou|error|(?:^|[_.])is_|(?:^|[_.])model$|hash"
 )
@@ -56,13 +57,13 @@ _OTHERS = {
     "height": r"(?:(?:image|img|orig|original)[_ ]?)?(?:height|h)",
     "group": r"group|split|category|subset|task|type|subject|dataset",
 }
-_SIZE = re.compile(r"(?:(?:image|img|orig|original|screen|screenshot)[_ ]?)?(?:size|shape|wh|hw|resolution)")
-_ASKS = re.compile(
+_SIZE = deferred(r"(?:(?:image|img|orig|original|screen|screenshot)[_ ]?)?(?:size|shape|wh|hw|resolution)")
+_ASKS = deferred(
     r"\A[^.!?]*\?|\?$|\A(?:<image>\s*)?(?:please|describe|locate|find|identify|count|select)\b",
     re.IGNORECASE | re.MULTILINE,
 )
 _BOX_KEYS = frozenset({"bbox", "bbox_2d", "box_2d", "box"})
-_CLICKS = re.compile(r"(?:click|tap)\(")  # whose argument may be a box
+_CLICKS = deferred(r"(?:click|tap)\(")  # whose argument may be a box
 _MOST = 0.95
 _MAX_GROUPS = 60
 
@@ -304,11 +305,11 @@ def _content(cell: Any) -> Content:
 
 
 _TEXTS: dict[Content, re.Pattern[str]] = {
-    "yes-no": re.compile(r"(?:yes|no)\.?", re.IGNORECASE),
-    "flag": re.compile(r"[01]|true|false", re.IGNORECASE),
-    "letter": re.compile(r"\(?[A-Z]\)?\.?"),
-    "number": re.compile(r"-?[\d,]*\.?\d+"),
-    "short text": re.compile(r".{1,60}"),
+    "yes-no": deferred(r"(?:yes|no)\.?", re.IGNORECASE),
+    "flag": deferred(r"[01]|true|false", re.IGNORECASE),
+    "letter": deferred(r"\(?[A-Z]\)?\.?"),
+    "number": deferred(r"-?[\d,]*\.?\d+"),
+    "short text": deferred(r".{1,60}"),
 }
 
 

@@ -13,21 +13,22 @@ from regionmetrics.errors import InputError, brief
 from regionmetrics.geometry.arrays import Floats
 from regionmetrics.limits import MAX_COORDINATE
 from regionmetrics.parsing.named_boxes import KEY, Corners, FromSize, from_keys, usual_key
+from regionmetrics.parsing.patterns import deferred
 from regionmetrics.parsing.revisions import after_retraction
 from regionmetrics.parsing.sections import final_section, is_cut_off, is_plain, last_tagged, last_turn
 
 Box = tuple[float, ...]
 
 _NUMBER = r"-?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?"
-_NUMBERS = re.compile(_NUMBER, re.ASCII)
+_NUMBERS = deferred(_NUMBER, re.ASCII)
 _PAIR = rf"""\b({KEY})["']?\s*[:=]\s*["']?({_NUMBER})(?: ?px)?["']?[\s,;]*(?:[-*] )?["']?"""
-_PAIRS = re.compile(_PAIR, re.ASCII)
+_PAIRS = deferred(_PAIR, re.ASCII)
 # Such as a label or a score, which sorting the keys puts among a box's.
 _OTHER_PAIR = rf"""\b(?!{KEY}\b)[a-z_]{{1,30}}["']: ?(?:["'][\w -]{{0,80}}["']|[\d.]{{1,20}}),\s*["']"""
-_THIRD_POINT = re.compile(r"""(?s).{0,20}?\b[xXyY]_?3["']? ?[:=]""")
-_CENTER = re.compile(r"[Cc]ent(?:er|re)[a-z ]{0,8}\W{0,6}\Z")
+_THIRD_POINT = deferred(r"""(?s).{0,20}?\b[xXyY]_?3["']? ?[:=]""")
+_CENTER = deferred(r"[Cc]ent(?:er|re)[a-z ]{0,8}\W{0,6}\Z")
 _PATCHES = 32  # along a side of Kosmos-2's grid
-_PIECE = re.compile(
+_PIECE = deferred(
     r"(?P<tokens>(?:<(?:loc_?)?\d{1,4}> ?){1,400})"
     r"|(?P<points><points? )"
     r"|(?P<patches>(?:<patch_index_\d{1,4}> ?){1,400})"
@@ -38,19 +39,19 @@ _PIECE = re.compile(
     re.ASCII,
 )
 # Most replies have no number before a plainly written box. This finds that box several times faster than `scan`.
-_PLAIN = re.compile(
+_PLAIN = deferred(
     r"\D*(?:_2d\D*)?(?:\(#, ?#\), ?\(#, ?#\)(?!,\s*[\[(])|\[#, ?#, ?#, ?#\])".replace("#", r"(\d{1,9}(?:\.\d{1,20})?)"),
     re.ASCII,
 )
 # With no words after it, that box cannot have been taken back.
-_PLAIN_ENDING = re.compile(_PLAIN.pattern + r'(?=(?:, "label": "[^"]*")?\W*(?:<[/|\w]{1,20}>)?\Z)', re.ASCII)
-_BETWEEN_CORNERS = re.compile(
+_PLAIN_ENDING = deferred(_PLAIN.pattern + r'(?=(?:, "label": "[^"]*")?\W*(?:<[/|\w]{1,20}>)?\Z)', re.ASCII)
+_BETWEEN_CORNERS = deferred(
     r"\s?[\])）]\s*(?:(?:,|，|-|to)\s*)?"
     r"(?:(?:and |to )?(?:the )?(?:bottom|lower)[- ]right(?: corner)?(?: is| at|:){0,2} ?)?"
 )
-_ANOTHER_POINT = re.compile(r"\s?[\])](,?)\s*[\[(]\d{1,9}(?:\.\d{1,20})?, ?\d{1,9}(?:\.\d{1,20})?[\])]")
-_CONCLUSION = re.compile(r"[Ff]inal [Aa]nswer|\\boxed")
-_BARE_BEFORE = re.compile(r"(?:\A|[\n:=：`]|\bis) {0,8}\Z")
+_ANOTHER_POINT = deferred(r"\s?[\])](,?)\s*[\[(]\d{1,9}(?:\.\d{1,20})?, ?\d{1,9}(?:\.\d{1,20})?[\])]")
+_CONCLUSION = deferred(r"[Ff]inal [Aa]nswer|\\boxed")
+_BARE_BEFORE = deferred(r"(?:\A|[\n:=：`]|\bis) {0,8}\Z")
 _CHUNK = 10_000  # texts whose matches are held at a time
 _MOST_TELLING = ("none", "point", "wrong_count", "cut_off")
 

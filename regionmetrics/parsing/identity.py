@@ -10,17 +10,19 @@ from pathlib import PurePosixPath
 from typing import TypeVar
 from unicodedata import normalize
 
+from regionmetrics.parsing.patterns import deferred
+
 T = TypeVar("T")
 Sentences = tuple[str, ...]  # each as its words and signs with spaces between, and with the `?` of a question
 
-_PLACEHOLDER = re.compile(r"<\|?/?(?:image|img|video|vision)[^<>]{0,20}>")
+_PLACEHOLDER = deferred(r"<\|?/?(?:image|img|video|vision)[^<>]{0,20}>")
 # A point, colon or `!` at a number is part of the number: 0.5, 1:2, 5!.
-_SENTENCE = re.compile(r"(?:[^.?!:\n\u3002\uff1f\uff01\uff1a]|(?<![^\W\d])[.:](?=\d)|(?<=\d)!)+[?\uff1f]?")
-_TOKEN = re.compile(r"\.?\d+(?:[.,:]\d+)*|\w+|[^\w\s,;?\uff0c\uff1f]")
+_SENTENCE = deferred(r"(?:[^.?!:\n\u3002\uff1f\uff01\uff1a]|(?<![^\W\d])[.:](?=\d)|(?<=\d)!)+[?\uff1f]?")
+_TOKEN = deferred(r"\.?\d+(?:[.,:]\d+)*|\w+|[^\w\s,;?\uff0c\uff1f]")
 _QUOTES = str.maketrans({"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"'})
-_SEQUENCE = re.compile(r"(?:video|vid|clip|seq|sequence|scene|episode)[_-]?\d+", re.IGNORECASE)
-_NUMBER = re.compile(r"\d+")
-_RELEASE = re.compile(r"[a-z_]+20[012]\d", re.IGNORECASE)  # train2014 and train2017 hold the same photos
+_SEQUENCE = deferred(r"(?:video|vid|clip|seq|sequence|scene|episode)[_-]?\d+", re.IGNORECASE)
+_NUMBER = deferred(r"\d+")
+_RELEASE = deferred(r"[a-z_]+20[012]\d", re.IGNORECASE)  # train2014 and train2017 hold the same photos
 _MAX_PLACES = 20  # at which one question is looked for in another
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from regionmetrics.errors import InputError, brief
 from regionmetrics.limits import MAX_NESTING
+from regionmetrics.parsing.patterns import deferred
 
-_TOKEN = re.compile(
+_TOKEN = deferred(
     r"""(?P<text>b?(?:'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"))"""
     r"|(?P<number>[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)(?![\w.])"
     r"|(?P<word>true|false|null|none|np\.true_|np\.false_)\b|(?P<odd>nan|-?inf(?:inity)?)\b"
@@ -16,7 +17,7 @@ _TOKEN = re.compile(
     r"|(?P<open>[\[({])|(?P<close>[\])}])|(?:dtype=(?:\w{1,20}|'[<>|]\w{1,20}')|[\s,:])+|(?P<other>.)",
     re.IGNORECASE | re.DOTALL,
 )
-_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U(00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})|(.))", re.DOTALL)
+_ESCAPE = deferred(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U(00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})|(.))", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"', "/": "/"}
 _WORDS = {"true": True, "false": False, "null": None, "none": None}
 _CLOSERS = {"[": "]", "(": ")", "{": "}"}

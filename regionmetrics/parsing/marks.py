@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from regionmetrics.parsing.patterns import deferred
+
 ASSISTANT = "<|im_start|>assistant\n"
 OTHER = "<|im_start|>user\n"  # anyone but the model: the user, the system or a tool
 END = "<|im_end|>"
@@ -41,7 +43,7 @@ _TOKENS = (
     (r"｜end▁of▁sentence｜>", END),
     (r"｜tool▁outputs▁(?:begin|end)｜>|\|(?:open|close)\|>(?:response|message)<\|sep\|>", ""),
 )
-_TOKEN = re.compile("<(?:" + "|".join(f"(?:{pattern})()" for pattern, _ in _TOKENS) + ")")
+_TOKEN = deferred("<(?:" + "|".join(f"(?:{pattern})()" for pattern, _ in _TOKENS) + ")")
 
 # Marks that are no tags: Kimi-VL's, Mistral's, and gpt-oss's once its tokens are stripped.
 _WORDS = {
@@ -64,10 +66,10 @@ _WORDS = {
     "assistantcommentary": RESUME + "<think>",
     "assistantfinal": RESUME + "</think>",
 }
-_WORD = re.compile("|".join(map(re.escape, _WORDS)))
+_WORD = deferred("|".join(map(re.escape, _WORDS)))
 # The channel's name runs into the first word, as the English word never does.
-_STRIPPED_START = re.compile(r"""\s*(?:analysis(?=[^\W_]|["\[{<])|(?:analysis|commentary)(?P<call> to=))""")
-_GEMMA_TOOL = re.compile(r"```tool_(code|outputs?)\b(.*?)(?:```|\Z)", re.DOTALL)
+_STRIPPED_START = deferred(r"""\s*(?:analysis(?=[^\W_]|["\[{<])|(?:analysis|commentary)(?P<call> to=))""")
+_GEMMA_TOOL = deferred(r"```tool_(code|outputs?)\b(.*?)(?:```|\Z)", re.DOTALL)
 
 
 def has_word_marks(text: str) -> bool:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import re
 
+from regionmetrics.parsing.patterns import deferred
+
 # These marks count only where a sentence or a clause begins, so "if I made a mistake, tell me" takes nothing back.
 _START = r"(?:(?<=[.!?,;:…—–)}$*] )|(?<=[\n。，—(*])|(?<= - ))(?:(?:but|oh|hmm|however),? )?"
-_RETRACTION = re.compile(
+_RETRACTION = deferred(
     _START + r"(?:(?:wait|actually|hmm|oh)\W{1,3}no(?=[.,!:;—])|no\W{1,3}wait\b|correction\W{0,2}:|scratch that|oops\b"
     r"|(?:that|this)(?:'s| is| was) (?:wrong|incorrect|a mistake|not (?:right|correct))(?=[.,!:;—])"
     r"|I take (?:that|it) back|(?:I|let me)(?:'ll| will)? (?:change|revise) my answer(?: to\b)?|or rather\b|edit:"
     r"|I (?:was wrong|made (?:a mistake|an error)|mis(?:counted|read|calculated|spoke))|my mistake|不对，|更正：)",
     re.IGNORECASE,
 )
-_DOUBT = re.compile(
+_DOUBT = deferred(
     _START + r"(?<!\AYes, )(?<!\ANo, )"  # "No, actually it is red" goes on with its answer
     r"(?:wait\b|actually\b|hold on\b|on (?:second thoughts?|reflection|closer \w{1,12})|looking again"
     r"|(?:I'm |I am )?sorry\b|no(?=,)"
@@ -27,16 +29,16 @@ _VALUE = (
     r"|[A-Z][.)]\*{0,2} [a-z]{1,15}|[^\s,]{1,30}?)[*$)]{0,3})"
     r"(?=[.!]?(?:\n|\Z)|[.!] |,? (?:not|instead|because|rather)\b)"
 )
-_REVISED = re.compile(
+_REVISED = deferred(
     r"(?i:\b(?:(?:it|that|there|the (?:correct|right) \w{1,9})(?:'s| is| are| should be| must be| has to be)"
     r"|I (?:meant?|count|get)|make that)"
     rf"(?: actually| really)?) {_VALUE}|应该?是(?P<chinese>[^\s。，]{{1,20}})"
 )
-_AT_ONCE = re.compile(rf"[\s,:;.!—*]{{0,4}}{_VALUE}")  # "Actually, C."
-_NO_VALUE = re.compile(
+_AT_ONCE = deferred(rf"[\s,:;.!—*]{{0,4}}{_VALUE}")  # "Actually, C."
+_NO_VALUE = deferred(
     r"(?:yes|no|right|correct|fine|ok|okay|true|wrong|incorrect|simple|easy|clear|it|wait|so)\Z", re.IGNORECASE
 )
-_CONFIRMED = re.compile(
+_CONFIRMED = deferred(
     r"\b(?:yes|(?:that|this|it|which|answer)(?:'s| is| was) (?:\w{1,9}ly |still )?(?:correct|right)"
     r"|checks out|confirm\w{0,3}|holds|stands|matches)\b",
     re.IGNORECASE,
@@ -48,7 +50,7 @@ NO_PICTURE = (
     r"(?:attached|uploaded)\b(?! to)"
 )
 # With an object of its own, as in "I cannot tell its breed", this is a remark and no refusal.
-_REFUSAL = re.compile(
+_REFUSAL = deferred(
     r"\b(?:(?:I|we)(?: really| still)? (?:cannot|can't|can not|don't|do not|(?:am|are) (?:unable|not able) to)"
     r"|I'm (?:unable|not able) to|(?:impossible|not possible|no way) to)"
     r" (?:tell|say|know|answer|determine|decide)"
@@ -58,7 +60,7 @@ _REFUSAL = re.compile(
     rf"|\A(?!No\b).{{0,80}}?(?:{NO_PICTURE})[.!]?\Z|\ANo \w{{1,9}} (?:is |was )?(?:attached|uploaded)[.!]?\Z",
     re.IGNORECASE,
 )
-CONDITION = re.compile(r"\b(?:if|assuming|suppose|otherwise|unless|depending)\b|如果|否则", re.IGNORECASE)
+CONDITION = deferred(r"\b(?:if|assuming|suppose|otherwise|unless|depending)\b|如果|否则", re.IGNORECASE)
 _REACH = 2_000  # characters at the end of a reply in which a correction counts
 
 

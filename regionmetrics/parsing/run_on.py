@@ -4,32 +4,34 @@ from __future__ import annotations
 
 import re
 
-_LABEL = re.compile(
+from regionmetrics.parsing.patterns import deferred
+
+_LABEL = deferred(
     r"(?:Question|QUESTION|question|Q|Problem|PROBLEM|Human|HUMAN|User|USER|问题)"
     r"(?: ?#?\d{1,3}\*{0,2}[:：.)\n]|\*{0,2}[:：\n])"
 )
 _SPEAKERS = ("human", "user")
-_REPLY_LABEL = re.compile(r"(?:Assistant|ASSISTANT)\*{0,2}:\*{0,2}")
+_REPLY_LABEL = deferred(r"(?:Assistant|ASSISTANT)\*{0,2}:\*{0,2}")
 _ADJECTIVE = r"[ #*>]{0,8}(?P<next>(?i:next|new|another|follow-up) )?\Z"
-_LINE_START = re.compile(r"(?:\A|\n)" + _ADJECTIVE)
-_SENTENCE_START = re.compile(r"[.!。>\]})]" + _ADJECTIVE)
-_ASKS = re.compile(r"[^\n?？]{0,400}[?？]")
-_SETS_TASK = re.compile(r"[ *]{0,4}\n|[^\n]{0,400}?\b(?:Find|Solve|Compute|Calculate|Evaluate|Simplify|Determine)\b")
+_LINE_START = deferred(r"(?:\A|\n)" + _ADJECTIVE)
+_SENTENCE_START = deferred(r"[.!。>\]})]" + _ADJECTIVE)
+_ASKS = deferred(r"[^\n?？]{0,400}[?？]")
+_SETS_TASK = deferred(r"[ *]{0,4}\n|[^\n]{0,400}?\b(?:Find|Solve|Compute|Calculate|Evaluate|Simplify|Determine)\b")
 
-_STATED = re.compile(
+_STATED = deferred(
     r"(?i:\b(?:answer|option|choice)\*{0,2}(?: is\b:?|:)[\s*]{0,9}(?!not\b)[^\s.,?]|</answer>)|答案[是为:：]"
     r"|\\boxed|#### ?-?\d|<\|end_of_box\|>|\d, ?\d{1,9}(?:\.\d{1,20})?\)?, ?\(?[\d.]{1,20}, ?[\d.]{1,20}[\])]"
     r"|\A\s{0,9}\*{0,2}(?:(?i:yes|no)\*{0,2}[.,!\n]|\(?[A-J][.)])"
     r"|(?:\A|\n)[ *(]{0,4}(?:[A-J]|(?i:yes|no)|-?\d[\d.,]{0,20})[ *).]{0,4}\s{0,9}\Z"
 )
-_LOOKS_AGAIN = re.compile(r"\b(?:wait|re-?read|restat|re-?check|double-check|verify|again\b)", re.IGNORECASE)
+_LOOKS_AGAIN = deferred(r"\b(?:wait|re-?read|restat|re-?check|double-check|verify|again\b)", re.IGNORECASE)
 # What a reply says on its way to the question that it was asked.
-_LEADS_IN = re.compile(
+_LEADS_IN = deferred(
     r"\b(?:question|problem|task|assistant|let me|let['’]s|let us|i['’]ll|i will|need to|step|given|first|look|analy"
     r"|shows|depicts|sure\b[,.!]|okay|ok\b|alright|certainly|of course)|[:：][*\s]{0,9}\Z|^[#*]|^[\w ]{1,20}: ",
     re.IGNORECASE | re.MULTILINE,
 )
-_FINAL = re.compile("final answer", re.IGNORECASE)
+_FINAL = deferred("final answer", re.IGNORECASE)
 _SHORT_REPLY = 300  # characters
 
 

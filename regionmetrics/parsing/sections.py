@@ -7,18 +7,19 @@ from typing import NamedTuple
 
 from regionmetrics.errors import InputError, brief
 from regionmetrics.parsing.marks import ASSISTANT, END, has_word_marks, in_usual_marks
+from regionmetrics.parsing.patterns import deferred
 from regionmetrics.parsing.run_on import has_label, own_span
 from regionmetrics.parsing.transcripts import own_turns
 
 _TAG = r"<(?P<closes>/?)(?P<name>(?!no_?think)[\w:.-]{0,40}think|thinking|reasoning|thought)>"
-_OPENING = re.compile(r"\s*" + _TAG.replace("/?", ""), re.IGNORECASE)
+_OPENING = deferred(r"\s*" + _TAG.replace("/?", ""), re.IGNORECASE)
 # The first branch passes over tags inside a JSON string.
-_REASONING = re.compile(r'": ?"<think>[^"\n]{0,500}"|' + _TAG, re.IGNORECASE)
-_ANSWER = re.compile(r"<(/?)answer>|<\|begin_of_box\|>|<\|end_(o)f_box\|>", re.IGNORECASE)
-_BOXED = re.compile(r"\\(?:boxed|fbox) ?\{|[{}]")
+_REASONING = deferred(r'": ?"<think>[^"\n]{0,500}"|' + _TAG, re.IGNORECASE)
+_ANSWER = deferred(r"<(/?)answer>|<\|begin_of_box\|>|<\|end_(o)f_box\|>", re.IGNORECASE)
+_BOXED = deferred(r"\\(?:boxed|fbox) ?\{|[{}]")
 # Two short cuts: the format that training asks for, and texts whose only tags are those of boxes.
-_TRAINED = re.compile(r"\s*<think>[^<]*</think>\s*<answer>([^<]*)</answer>\s*")
-_OTHER_TAG = re.compile(r"<(?!/?(?:box|ref|p)>|loc_?\d|\d|\|(?:(?:box|object_ref)_(?:start|end)|/?(?:ref|det))\|>)")
+_TRAINED = deferred(r"\s*<think>[^<]*</think>\s*<answer>([^<]*)</answer>\s*")
+_OTHER_TAG = deferred(r"<(?!/?(?:box|ref|p)>|loc_?\d|\d|\|(?:(?:box|object_ref)_(?:start|end)|/?(?:ref|det))\|>)")
 
 
 class _Turn(NamedTuple):

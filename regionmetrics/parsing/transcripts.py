@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 
 from regionmetrics.parsing.marks import ASSISTANT, END, OTHER, RESUME, in_usual_marks
+from regionmetrics.parsing.patterns import deferred
 
 _OPENS, _CLOSES = "<tool_response>", "</tool_response>"
-_BOUNDARY = re.compile("|".join(map(re.escape, (ASSISTANT, OTHER, END, RESUME, _OPENS, _CLOSES, "</s>"))))
-_ROLE = re.compile(r"(user|system|tool|assistant|model)\n(?!\s{0,9}</answer>)")
-_PROSE = re.compile(r" ?[^\s<\[]")
-_MORE = re.compile(r"\s*\S")
+_BOUNDARY = deferred("|".join(map(re.escape, (ASSISTANT, OTHER, END, RESUME, _OPENS, _CLOSES, "</s>"))))
+_ROLE = deferred(r"(user|system|tool|assistant|model)\n(?!\s{0,9}</answer>)")
+_PROSE = deferred(r" ?[^\s<\[]")
+_MORE = deferred(r"\s*\S")
 
 
 def own_turns(text: str) -> list[str]:
