@@ -6,7 +6,7 @@ from collections.abc import Mapping, MutableMapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, fields
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from regionmetrics.conventions.harnesses import HARNESSES
 from regionmetrics.core.layouts import Files
@@ -16,9 +16,7 @@ from regionmetrics.core.scorer import Scorer
 from regionmetrics.errors import InputError, brief
 from regionmetrics.io.files import PathLike
 from regionmetrics.io.images import ImageSource
-from regionmetrics.io.kept import KeptReplies
 from regionmetrics.io.mapping import kept_names
-from regionmetrics.io.prompts import load_prompts
 from regionmetrics.io.replies import GivenReplies
 from regionmetrics.io.runs import RunReader
 from regionmetrics.io.types import ColumnsLike, ImagesLike, PromptsLike, RepliesLike, RunLike
@@ -28,6 +26,10 @@ from regionmetrics.results.result import Result
 from regionmetrics.scorers.catalog import ScorerLike, scorer_class
 from regionmetrics.semantic import Encoder
 from regionmetrics.stored import contradictions
+
+if TYPE_CHECKING:
+    from regionmetrics.io.kept import KeptReplies
+    from regionmetrics.judging.templates import Prompts
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,22 @@ class Inputs:
     def has_judge(self) -> bool:
         """Whether the caller brings a judge or its replies."""
         return self.judge is not None or self.replies is not None
+
+    def loaded_prompts(self) -> Prompts | None:
+        """Return the caller's prompts, if there are any."""
+        if self.prompts is None:
+            return None
+        from regionmetrics.io.prompts import load_prompts  # most runs have no judge, and start faster without
+
+        return load_prompts(self.prompts)
+
+    def kept_replies(self) -> KeptReplies | None:
+        """Return the replies that are kept for the caller's judge, if there is one."""
+        if self.judge is None:
+            return None
+        from regionmetrics.io.kept import KeptReplies
+
+        return KeptReplies(self.judge, self.judge_name, self.cache)
 
     def check(self, scorer: Scorer) -> None:
         """Refuse what the scorer has no use for, or what cannot work."""
@@ -111,9 +129,9 @@ class LoadedRun:
         )
         batch, self.totals, self._warnings = reader.read(predictions, references)
         self.batch = self.scorer.prepare(batch)
-        prompts = None if inputs.prompts is None else load_prompts(inputs.prompts)
+        prompts = inputs.loaded_prompts()
         images = ImageSource(inputs.images, upright=self.scorer.turns_images())
-        self._kept = None if inputs.judge is None else KeptReplies(inputs.judge, inputs.judge_name, inputs.cache)
+        self._kept = inputs.kept_replies()
         size = images.size if inputs.images is not None or "picture" in self.batch.details else None
         self.resources = Resources(self._session(), prompts, images, inputs.encoder, size=size)
 

@@ -12,8 +12,8 @@ from samples import SAMPLES, needs
 
 import regionmetrics as rm
 from regionmetrics import judging
-from regionmetrics.cli import _parser
 from regionmetrics.integrations import lmms_eval, rewards
+from regionmetrics.integrations.arguments import command_line
 from regionmetrics.scorers.catalog import names, scorer_class
 
 RELEASED = Path(__file__).parent / "released"
@@ -51,7 +51,7 @@ def surface():
         scorer = scorer_class(name)
         found[f"{name} protocols"] = " ".join(scorer.protocols)
         found[f"{name} options"] = " ".join(f"*{option}" for option in (*scorer.model_fields, *scorer.takes))
-    for name, command in _parser()._subparsers._group_actions[0].choices.items():
+    for name, command in command_line()._subparsers._group_actions[0].choices.items():
         found[f"{name} flags"] = " ".join(f"*{flag}" for action in command._actions for flag in action.option_strings)
     return found
 

@@ -8,34 +8,13 @@ from pathlib import Path
 
 from regionmetrics.api import load_result
 from regionmetrics.errors import InputError, unknown
+from regionmetrics.integrations.arguments import ALL, TABLE_LAYOUTS
 from regionmetrics.io.files import expanded
 from regionmetrics.io.folders import files_under
 from regionmetrics.results.result import Result
 from regionmetrics.results.slices import natural_order
 from regionmetrics.results.tables.columns import Names
-from regionmetrics.results.tables.table import WRITERS, table
-
-_LAYOUTS = "MODEL/BENCHMARK.json, MODEL/BENCHMARK/SEED.json or MODEL.json"
-_ALL = "all"
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Declare the command's arguments."""
-    parser.add_argument("folder", metavar="FOLDER", help=f"saved results, as {_LAYOUTS}")
-    parser.add_argument("--format", choices=list(WRITERS), default="markdown")
-    parser.add_argument("--baseline", metavar="MODEL", help="mark significant differences from this model")
-    parser.add_argument("--no-bold", action="store_true", help="leave the best figures unmarked")
-    for flag, metavar, meaning in (
-        ("--model", "NAME", "a row; by default all, sorted by name"),
-        ("--benchmark", "NAME", "a benchmark, as the folder names it; by default all, sorted by name"),
-        ("--group", "[BENCHMARK=]NAME", f"a group to show, Overall, or {_ALL}"),
-        ("--metric", "[BENCHMARK=]NAME", f"a metric to show, or {_ALL}"),
-        ("--by", "[BENCHMARK=]COLUMN", "group by a kept column, or by size"),
-        ("--decimals", "[BENCHMARK=]N", "2 unless given"),
-        ("--lower-is-better", "METRIC", "a metric whose lowest figure is the best"),
-        ("--may-differ", "SETTING", "a setting that is meant to differ within a column, such as frame"),
-    ):
-        parser.add_argument(flag, action="append", default=[], metavar=metavar, help=f"{meaning}; may be repeated")
+from regionmetrics.results.tables.table import table
 
 
 def run(given: argparse.Namespace) -> None:
@@ -74,7 +53,7 @@ def _read(folder: str, models: Sequence[str]) -> dict[str, dict[str, list[Result
     """Return the seeds of each chosen model on each benchmark."""
     root = expanded(folder)
     if not root.is_dir():
-        raise InputError(f"{folder} is not a folder. table takes one that holds results as {_LAYOUTS}.")
+        raise InputError(f"{folder} is not a folder. table takes one that holds results as {TABLE_LAYOUTS}.")
     places = {file: file.relative_to(root).with_suffix("").parts for file in _result_files(root)}
     found: dict[str, dict[str, list[Result]]] = {
         model: {} for model in _chosen("model", models, {place[0] for place in places.values()})
@@ -84,7 +63,7 @@ def _read(folder: str, models: Sequence[str]) -> dict[str, dict[str, list[Result
         if model not in found:
             continue
         if len(rest) > 2:
-            raise InputError(f"{file} lies too deep. Save results as {_LAYOUTS}.")
+            raise InputError(f"{file} lies too deep. Save results as {TABLE_LAYOUTS}.")
         result = load_result(file)
         name = rest[0] if rest else result.benchmark
         # Only the files of one folder are seeds: a stray file must not join their mean.
@@ -121,7 +100,7 @@ def _for_each(values: Sequence[str], benchmarks: Sequence[str]) -> dict[str, lis
 
 
 def _names(values: list[str]) -> Names:
-    return True if values == [_ALL] else values or None
+    return True if values == [ALL] else values or None
 
 
 def _whole_number(text: str) -> int:
