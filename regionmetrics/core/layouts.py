@@ -135,8 +135,11 @@ def renamed(record: Record, **names: str) -> Record:
 
 def stored(record: Record, **names: str) -> Record:
     """Return the `stored` entry, from the columns that hold each statistic."""
-    values = {statistic: as_number(record.get(own), own) for statistic, own in names.items()}
-    return {"stored": Claimed({statistic: value for statistic, value in values.items() if value is not None})}
+    claimed = Claimed()
+    for statistic, own in names.items():
+        if (value := as_number(record.get(own), own)) is not None:
+            claimed[statistic] = value
+    return {"stored": claimed}
 
 
 def lettered_options(record: Record) -> Record:

@@ -22,6 +22,11 @@ _CHUNK = 2**20  # characters parsed at a time, so that JSON Lines are never all 
 
 def json_values(text: TextIO, path: str) -> Iterator[Values]:
     """Yield the values of a file, many at a time."""
+    is_indented = text.readline(3).rstrip() in ("[", "{")
+    text.seek(0)
+    if is_indented:  # spares splitting it into lines
+        yield from _stream(text.read(), path, 1)
+        return
     first = 1
     while lines := text.readlines(_CHUNK):
         numbers: Sequence[int] = range(first, first + len(lines))

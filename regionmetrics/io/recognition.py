@@ -25,6 +25,7 @@ class Shape(NamedTuple):
     mapped: dict[str, str]  # the plain columns that the caller takes from one of these, or from a path into one
     layout: Layout | None  # None for plain rows
     is_known: bool
+    is_renamed: bool = False  # whether `names` differ from the record's keys
 
 
 class Plain(NamedTuple):
@@ -92,7 +93,7 @@ class Recogniser:
             layout = None if "reference" in present else next(fitting, None)
             mapped |= {} if layout else self._by_other_names(names, is_references)
             is_known = bool(layout or {*names, *mapped} & {"prediction", "reference"})
-            self._shapes[keys, is_references] = Shape(names, mapped, layout, is_known)
+            self._shapes[keys, is_references] = Shape(names, mapped, layout, is_known, names != keys)
         return self._shapes[keys, is_references]
 
     def _by_other_names(self, names: tuple[str, ...], is_references: bool) -> dict[str, str]:
@@ -106,29 +107,30 @@ class Recogniser:
         return found
 
     def _converted(self, given: Any, source: Source) -> list[Record]:
-        if not isinstance(given, Mapping):
+        if type(given) is not dict and not isinstance(given, Mapping):
             raise InputError(
                 f"expected an object with columns such as `id` and `prediction`, not {brief(given)}. To score bare "
                 "values, pass them by id, as in dict(enumerate(values))."
             )
         shape = self._shape(tuple(given), source.is_references)
-        record = dict(zip(shape.names, given.values(), strict=True))
+        record = dict(zip(shape.names, given.values(), strict=True)) if shape.is_renamed else dict(given)
         if len(record) < len(given):
             raise InputError(f"two columns differ only in case or spaces: {brief(list(given))}.")
         if is_blank_record(record) or (not shape.is_known and _is_summary(record, source)):
             return []
         if not shape.is_known:
             raise LayoutError(f"the columns {', '.join(record)[:300]} fit no layout of {self._scorer_name}.")
-        mapped = self._mapped_cells(record, shape)
+        mapped = self._mapped_cells(record, shape) if shape.mapped else {}
         rest = {name: cell for name, cell in record.items() if not self._is_claimed(name)} if self.mapping else record
         rows = _by_layout(record, mapped, shape, source)
-        if "prediction" not in mapped and rows and rows[0].get("prediction", ...) is record.get("answer"):
+        is_open = source.name not in self.doubts and "prediction" not in mapped
+        if is_open and rows and rows[0].get("prediction", ...) is record.get("answer"):
             self._note_rival(record, source)
         return [rest | row | mapped for row in rows]
 
     def _note_rival(self, record: Record, source: Source) -> None:
         """Warn if a layout takes `answer` for the model's text, where another column is named more like that."""
-        if source.name in self.doubts or source.is_references:
+        if source.is_references:
             return
         rival = next((name for name in record if (prediction_rank(name) or 9) <= 2), None)
         if rival is None:
@@ -192,8 +194,9 @@ def _by_layout(record: Record, mapped: Record, shape: Shape, source: Source) -> 
     if shape.layout is None:
         return [{}]
     # A layout may take the caller's prediction for something else, such as the truth.
-    shares_column = shape.mapped.get("prediction") in set(shape.layout.columns.split()) - {"prediction"}
-    found = shape.layout.read(record if shares_column else record | mapped, source)
+    taken = shape.mapped.get("prediction", "prediction")
+    shares_column = taken != "prediction" and taken in shape.layout.columns.split()
+    found = shape.layout.read(record if shares_column or not mapped else record | mapped, source)
     rows = found if isinstance(found, list) else [found]
     if shares_column:
         stated = unwrapped(mapped["prediction"])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from regionmetrics.core.batch import Batch
@@ -53,12 +53,12 @@ def check_files(batch: Batch) -> list[str]:
 
 
 def _repeats(batch: Batch, parts: Sequence[str], *, trusts_references: bool) -> Iterator[_Repeat]:
-    items: dict[str, list[str]] = {}
+    items: dict[str, list[Hashable]] = {}
     for part, item in zip(parts, _items(batch), strict=True):
         items.setdefault(part, []).append(item)
     counts = {part: Counter(own) for part, own in items.items()}
     is_named = trusts_references or all(batch.questions)
-    first_in: dict[str, str] = {}
+    first_in: dict[Hashable, str] = {}
     for part, own in items.items():
         # Only the likeliest earlier part is looked at, since a run can have a file for each item.
         earlier = Counter(first_in[item] for item in own if item in first_in)
@@ -78,13 +78,18 @@ def _repeats(batch: Batch, parts: Sequence[str], *, trusts_references: bool) -> 
             yield _Repeat(other, part, shared, trusts_references)
 
 
-def _items(batch: Batch) -> Iterator[str]:
-    """Yield what identifies each item. A derived id stands for its row's content, once its count is taken off."""
-    columns = (batch.ids, batch.derived_ids, batch.groups, batch.references, batch.questions, batch.images)
-    for key, is_derived, group, *content in zip(*columns, strict=True):
-        yield repr((key.partition("#")[0], group) if is_derived else (key, group, content))
+def _items(batch: Batch) -> Iterable[Hashable]:
+    """Return what identifies each item. A derived id stands for its row's content, once its count is taken off."""
+    contents = zip([key.partition("#")[0] for key in batch.ids], batch.groups, strict=True)
+    if all(batch.derived_ids):
+        return contents
+    rows = zip(batch.ids, batch.groups, batch.references, batch.questions, batch.images, strict=True)
+    return (
+        content if is_derived else repr(row)
+        for content, row, is_derived in zip(contents, rows, batch.derived_ids, strict=True)
+    )
 
 
-def _is_subsequence(short: Sequence[str], long: Sequence[str]) -> bool:
+def _is_subsequence(short: Sequence[Hashable], long: Sequence[Hashable]) -> bool:
     rest = iter(long)
     return all(item in rest for item in short)

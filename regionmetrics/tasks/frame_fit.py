@@ -12,7 +12,7 @@ import numpy as np
 from regionmetrics.geometry.arrays import Floats, ratio
 from regionmetrics.geometry.boxes import BoxFormat, convert_boxes, paired_iou
 from regionmetrics.geometry.frames import DISTINCT, Frame, as_frame, change_frame, needs_size
-from regionmetrics.results.columns import as_numbers
+from regionmetrics.results.columns import as_numbers, coded
 from regionmetrics.results.items import Items
 
 MANY_OUTSIDE = 0.05
@@ -108,9 +108,14 @@ def _accuracy(boxes: Floats, truth: Floats) -> float:
 def fit_scales(boxes: Floats, truth: Floats, groups: Sequence[str | None]) -> Floats:
     """Scale each axis by the median ratio of the centres, by group, since a group's images tend to be alike."""
     ratios = ratio(truth[:, :2] + truth[:, 2:], boxes[:, :2] + boxes[:, 2:], 1.0).clip(-1e6, 1e6)
-    scales = np.tile(np.median(ratios, axis=0), (len(boxes), 1))
-    _, codes, sizes = np.unique([group or "" for group in groups], return_inverse=True, return_counts=True)
-    for code in np.flatnonzero(sizes >= MIN_ITEMS):
-        scales[codes == code] = np.median(ratios[codes == code], axis=0)
+    scales, codes = np.tile(_median(ratios), (len(boxes), 1)), coded([group or "" for group in groups])[1]
+    for code in np.flatnonzero(np.bincount(codes) >= MIN_ITEMS):
+        scales[codes == code] = _median(ratios[codes == code])
     scaled: Floats = boxes * np.tile(scales, 2)
     return scaled
+
+
+def _median(rows: Floats) -> Floats:
+    # np.median imports numpy.ma, which takes longer than all the warnings.
+    middle: Floats = np.sort(rows, axis=0)[[(len(rows) - 1) // 2, len(rows) // 2]].mean(axis=0)
+    return middle
