@@ -137,19 +137,24 @@ def _search(
             seen.append(scorer.options)
             resources = run.resources.without_judge()
             other = scorer.score(run.batch, resources, advise=False)
+            other.adopt_groups(stated.result)
             value = other.value(metric, group)
         except InputError as error:
             if len(changes) == 1:
                 skipped.append(Skipped(settings=changes, reason=str(error)))
             continue
         tried += 1
-        won, lost = changed_items(stated.result, other, metric)
-        attempt = Attempt(settings=changes, score=value, won=won, lost=lost)
-        if value and holds(other):  # any setting that reads nothing gives 0, which explains nothing
+        if not value:  # any setting that reads nothing gives 0, which explains nothing
+            continue
+        if holds(other):
+            attempt = _attempt(changes, value, stated.result, other, metric)
             if not any(_is_same_match(earlier, attempt) for earlier in matches):
                 matches.append(attempt)
-        elif value and stated.claimed and value != stated.score and all(value != near["score"] for *_, near in nearest):
-            nearest = sorted([*nearest, (abs(value - stated.claimed), tried, attempt)])[:_NEAREST]
+        elif stated.claimed and value != stated.score and all(value != near["score"] for *_, near in nearest):
+            gap = abs(value - stated.claimed)
+            if len(nearest) < _NEAREST or gap < nearest[-1][0]:
+                attempt = _attempt(changes, value, stated.result, other, metric)
+                nearest = sorted([*nearest, (gap, tried, attempt)])[:_NEAREST]
     if stated.claimed == 0:
         stated.notes.append("Settings that score 0 do not count as matches, since any that reads no answer does.")
     return replace(
@@ -160,6 +165,11 @@ def _search(
         nearest=[] if matches else [attempt for *_, attempt in nearest],
         skipped=skipped,
     )
+
+
+def _attempt(changes: dict[str, Any], value: float, stated: Result, other: Result, metric: str | None) -> Attempt:
+    won, lost = changed_items(stated, other, metric)
+    return Attempt(settings=changes, score=value, won=won, lost=lost)
 
 
 def _is_same_match(single: Attempt, pair: Attempt) -> bool:

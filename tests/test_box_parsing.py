@@ -146,7 +146,10 @@ def test_only_the_models_own_boxes_count(text, own):
     ).map("".join)
 )
 def test_the_short_cut_reads_what_the_full_scan_does(text):
-    assert rm.read_box(text).box == next((found for found in scan(text) if not isinstance(found, str)), None)
+    scanned = [found for found in scan(text) if not isinstance(found, str)]
+    assert rm.read_box(text).box == next(iter(scanned), None)
+    assert rm.read_box(text, "last").box == next(reversed(scanned), None)
+    assert list(map(tuple, rm.parse_boxes(text))) == scanned
 
 
 @pytest.mark.parametrize(

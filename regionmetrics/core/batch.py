@@ -102,6 +102,18 @@ class Batch(Sequence[Row]):
         return np.stack([columns.as_numbers(self.widths), columns.as_numbers(self.heights)], axis=1)
 
     @cached_property
+    def clusters_or_images(self) -> Sequence[str | None]:
+        """Each item's cluster, and where it has none, its image."""
+        if not any(self.clusters):
+            return self.images
+        return [cluster or image for cluster, image in zip(self.clusters, self.images, strict=True)]
+
+    @cached_property
+    def prediction_types(self) -> frozenset[type]:
+        """The types that occur among the predictions."""
+        return frozenset(map(type, self.predictions))
+
+    @cached_property
     def rows(self) -> list[Row]:
         """The items one by one."""
         plain = [getattr(self, name) for name in _ROW_FIELDS]

@@ -132,7 +132,7 @@ class Scorer(Configurable):
 
     def clusters(self, batch: Batch) -> Sequence[str | None]:
         """Return what each item shares with others that are not independent of it."""
-        return [cluster or image for cluster, image in zip(batch.clusters, batch.images, strict=True)]
+        return batch.clusters_or_images
 
     def conventions(self) -> dict[str, Sequence[Any]]:
         """Return the values of options under which others are known to score, for `verify` to try."""
@@ -265,11 +265,11 @@ class Scorer(Configurable):
         }
         if IMAGE_NAMES in batch.details:
             fields["images"] = batch.details[IMAGE_NAMES]
-        if len(set(fields["group"]).union(*set(fields["tags"]))) > MAX_GROUPS:
+        if len(set(fields["group"]).union(*set(filter(None, fields["tags"])))) > MAX_GROUPS:
             raise InputError(f"The run has more groups than the limit of {MAX_GROUPS:,}. Check its `group` column.")
         fields |= measured.fields
         if measured.miss_kinds is not None:
-            fields["kind"] = kinds_of(reasons, measured.miss_kinds, declared)
+            fields["kind"] = kinds_of(distinct, codes, measured.miss_kinds, declared)
         fields |= kept_fields(batch.details, {*fields, *stats})
         if batch.originals:
             fields["text"] = [batch.originals.get(position, text) for position, text in enumerate(fields["text"])]

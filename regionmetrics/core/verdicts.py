@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regionmetrics.errors import InputError
+from regionmetrics.geometry.arrays import Ints, Names
 from regionmetrics.results.columns import Column
 from regionmetrics.results.items import Numbers
 from regionmetrics.results.metrics import Report
@@ -52,7 +53,7 @@ class Measured:
     stats: Numbers
     tallies: Numbers = field(default_factory=dict)
     fields: dict[str, Column] = field(default_factory=dict)
-    miss_kinds: Sequence[str] | None = None
+    miss_kinds: Names | None = None
 
 
 class Verdict(NamedTuple):
@@ -79,10 +80,15 @@ def from_verdicts(verdicts: Sequence[Verdict]) -> Measured:
     return Measured([verdict.extracted for verdict in verdicts], reasons, {"score": hits})
 
 
-def kinds_of(reasons: Sequence[str], miss_kinds: Sequence[str], declared: Mapping[str, Reason]) -> list[str | None]:
-    """Return each item's kind: None for a hit, and otherwise its reason, with `low_iou` split and unreadable merged."""
+def kinds_of(reasons: Sequence[str], codes: Ints, miss_kinds: Names, declared: Mapping[str, Reason]) -> Column:
+    """Return each item's kind: None for a hit, and otherwise its reason, with `low_iou` split and unreadable merged.
+
+    `codes` give each item's place among the distinct `reasons`.
+    """
     renamed = {"correct": None} | {name: "unreadable" for name, reason in declared.items() if reason.unreadable}
-    return [kind if own == "low_iou" else renamed.get(own, own) for own, kind in zip(reasons, miss_kinds, strict=True)]
+    kinds = np.array([renamed.get(reason, reason) for reason in reasons], object)
+    found: Column = np.where((kinds == "low_iou")[codes], miss_kinds, kinds[codes]).tolist()
+    return found
 
 
 def check_measured(measured: Measured, report: Report, size: int, scorer: str) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from regionmetrics.errors import InputError, brief
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Names = NDArray[np.object_]
 Bools = NDArray[np.bool_]
 
 
@@ -43,3 +45,9 @@ def ratio(numerator: NDArray[Any], denominator: NDArray[Any], empty: float = 0.0
     out = np.full(np.broadcast(numerator, denominator).shape, empty)
     np.divide(numerator, denominator, out=out, where=denominator != 0)
     return out
+
+
+def any_in_row(flags: Bools) -> Bools:
+    """Return `flags.any(axis=1)`, which is several times slower where the rows are as short as a box."""
+    found: Bools = reduce(np.logical_or, flags.T)
+    return found

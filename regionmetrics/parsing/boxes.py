@@ -43,8 +43,8 @@ _PLAIN = deferred(
     r"\D*(?:_2d\D*)?(?:\(#, ?#\), ?\(#, ?#\)(?!,\s*[\[(])|\[#, ?#, ?#, ?#\])".replace("#", r"(\d{1,9}(?:\.\d{1,20})?)"),
     re.ASCII,
 )
-# With no words after it, that box cannot have been taken back.
-_PLAIN_ENDING = deferred(_PLAIN.pattern + r'(?=(?:, "label": "[^"]*")?\W*(?:<[/|\w]{1,20}>)?\Z)', re.ASCII)
+# With no words and no numbers after it, that box is the only one, and cannot have been taken back.
+_ONLY = deferred(_PLAIN.pattern + r'(?=(?:, "label": "[^"\d]*")?\W*(?:<[/|A-Za-z_]{1,20}>)?\Z)', re.ASCII)
 _BETWEEN_CORNERS = deferred(
     r"\s?[\])）]\s*(?:(?:,|，|-|to)\s*)?"
     r"(?:(?:and |to )?(?:the )?(?:bottom|lower)[- ]right(?: corner)?(?: is| at|:){0,2} ?)?"
@@ -69,7 +69,7 @@ def parse_boxes(text: str) -> Floats:
     >>> parse_boxes('[{"bbox_2d": [1, 2, 30, 40]}, {"bbox_2d": [5, 6, 7').tolist()
     [[1.0, 2.0, 30.0, 40.0]]
     """
-    return np.array([found for found in scan(_checked(text)) if not isinstance(found, str)]).reshape(-1, 4)
+    return np.array(boxes_in(_checked(text))).reshape(-1, 4)
 
 
 def read_box(text: str, which: Literal["first", "last"] = "first") -> BoxReading:
@@ -84,7 +84,7 @@ def read_box(text: str, which: Literal["first", "last"] = "first") -> BoxReading
         raise InputError(f"which is 'first' or 'last', not {which!r}.")
     final, box, failures = final_section(_checked(text)), None, {"none"}
     conclusion = _CONCLUSION.split(final)[-1]
-    if which == "first" and (plain := _PLAIN_ENDING.match(conclusion) or _plain_box(conclusion)):
+    if plain := _ONLY.match(conclusion) or (which == "first" and _plain_box(conclusion)):
         return BoxReading(tuple(map(float, filter(None, plain.groups()))))
     for part in _places(final, text):
         for found in scan(part):
@@ -124,8 +124,10 @@ def read_boxes(
     boxes, reasons, named = [np.zeros((0, 4))], [], {}
     for start in range(0, len(texts), _CHUNK):
         chunk = texts[start : start + _CHUNK]
-        parts = _conclusions(chunk) if which == "first" else [""] * len(chunk)
-        matches = [_PLAIN_ENDING.match(part) or _plain_box(part) for part in parts]
+        parts = _conclusions(chunk)
+        matches = list(map(_ONLY.match, parts))
+        if which == "first" and not all(matches):
+            matches = [match or _plain_box(part) for match, part in zip(matches, parts, strict=True)]
         is_plain = np.array(list(map(bool, matches)))
         numbers = filter(None, chain.from_iterable(map(re.Match.groups, filter(None, matches))))
         found, failures = np.zeros((len(chunk), 4)), list[str | None]([None] * len(chunk))
@@ -145,6 +147,13 @@ def _conclusions(texts: Sequence[str]) -> Sequence[str]:
     together = " ".join(texts)
     finals = texts if is_plain(together) else list(map(final_section, texts))
     return [_CONCLUSION.split(final)[-1] for final in finals] if "inal " in together or "boxed" in together else finals
+
+
+def boxes_in(text: str) -> list[Box]:
+    """Return the boxes that `scan` finds."""
+    if only := _ONLY.match(text):
+        return [tuple(map(float, filter(None, only.groups())))]
+    return [found for found in scan(text) if not isinstance(found, str)]
 
 
 def scan(text: str) -> Iterator[Box | str]:

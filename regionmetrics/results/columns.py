@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import Any, TypeVar
 
 import numpy as np
@@ -78,6 +79,6 @@ def concatenate(columns: Sequence[Column]) -> Column:
 
 def coded(column: Sequence[H]) -> tuple[list[H], Ints]:
     """Return a column's distinct values in the order they first occur, and each item's index among them."""
-    distinct = list(dict.fromkeys(column))
-    codes = dict(zip(distinct, range(len(distinct)), strict=True))
-    return distinct, np.fromiter(map(codes.__getitem__, column), np.int64, len(column))
+    codes: defaultdict[H, int] = defaultdict(count().__next__)
+    indices = np.fromiter(map(codes.__getitem__, column), np.int64, len(column))
+    return list(codes), indices

@@ -128,6 +128,11 @@ class Items(Sequence[Item]):
         """The positions sorted by id. Sums and samples follow it, so that row order cannot change a digit."""
         return np.array(sorted(range(len(self)), key=self.fields["id"].__getitem__), np.int64)
 
+    def adopt_order(self, other: Items) -> None:
+        """Spare sorting the ids, if `other` has the same."""
+        if self.fields["id"] == other.fields["id"]:
+            self.__dict__["order"] = other.order
+
     @cached_property
     def digest(self) -> str:
         """A hash of the ids and references, whatever their order. Signatures hold it, so it must never change."""

@@ -185,6 +185,13 @@ class Result:
             name: self._group_figures(name, self._values(name), intervals[name]) for name in self.strata
         }
 
+    def adopt_groups(self, other: Result) -> None:
+        """Spare sorting the items into groups, if `other` is the same items under other options."""
+        self.items.adopt_order(other.items)
+        is_alike = all(self.items.fields[name] == other.items.fields[name] for name in ("id", "group", "tags"))
+        if is_alike and self.report == other.report and self.grouped_by is other.grouped_by is None:
+            self.__dict__["strata"] = other.strata
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Version 0.1.0 pickled two fields under other names.
         renamed = {"_report": "report", "_origin": "origin"}

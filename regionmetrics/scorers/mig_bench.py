@@ -21,7 +21,7 @@ from regionmetrics.core.verdicts import (
     Reason,
 )
 from regionmetrics.errors import InputError
-from regionmetrics.geometry.arrays import Floats
+from regionmetrics.geometry.arrays import Floats, any_in_row
 from regionmetrics.geometry.frames import GRID1000, UNIT, Frame
 from regionmetrics.parsing.sections import final_section
 from regionmetrics.results.columns import as_numbers
@@ -112,7 +112,7 @@ class MigBench(ScriptedBoxes):
 
     def truth(self, batch: Batch) -> tuple[Floats, Frame]:
         truth = self.true_corners(as_numbers(batch.references, 4))
-        on_grid = truth.max(axis=1) > 2  # two boxes of the original release pass 1
+        on_grid = any_in_row(truth > 2)  # two boxes of the original release pass 1
         is_revised = bool(on_grid.any()) if self.release == "either" else self.release == "revised"
         if (on_grid != is_revised).any():
             at = int((on_grid != is_revised).argmax())
@@ -146,10 +146,17 @@ class MigBench(ScriptedBoxes):
 def _stretched(boxes: Floats, frame: Frame) -> Floats:
     stretched = boxes.copy()
     for axis, factor in ((1, 1.05), (3, 1.1)):
-        # Python's round, not numpy's, which breaks near ties differently.
-        shares = [round(min(y / (frame.scale or 1) * factor, 0.999), 3) for y in boxes[:, axis].tolist()]
-        stretched[:, axis] = shares if frame == UNIT else np.trunc(np.array(shares) * 1000)
+        shares = _rounded(np.minimum(boxes[:, axis] / (frame.scale or 1) * factor, 0.999))
+        stretched[:, axis] = shares if frame == UNIT else np.trunc(shares * 1000)
     return stretched
+
+
+def _rounded(shares: Floats) -> Floats:
+    """Round to three places as Python does. numpy breaks near ties differently."""
+    rounded = shares.round(3)
+    is_unsure = (np.abs(shares * 1000 % 1 - 0.5) < 1e-6) | (shares < -1e6)
+    rounded[is_unsure] = [round(share, 3) for share in shares[is_unsure].tolist()]
+    return rounded
 
 
 def _names_another_image(row: Row) -> bool:

@@ -16,7 +16,7 @@ from regionmetrics.core.rows import Row, each
 from regionmetrics.core.verdicts import Measured, Reason
 from regionmetrics.core.votes import Ballots
 from regionmetrics.geometry import frames
-from regionmetrics.geometry.arrays import Bools, Floats
+from regionmetrics.geometry.arrays import Bools, Floats, Ints, any_in_row
 from regionmetrics.geometry.boxes import BoxFormat, convert_boxes, paired_iou
 from regionmetrics.geometry.frames import Frame, as_frame, change_frame, needs_size
 from regionmetrics.geometry.masks import mask_to_box
@@ -106,21 +106,22 @@ class BoxScorer(Framed):
         readings = self._without_names(readings)
         if self.box == "any":
             readings = self._best_fitting(readings, batch, truth, target)
-        found = np.array([failure is None for failure in readings.failures])
+        found = batch.remember(("found", self.reader()), lambda: ~np.array(readings.failures, object).astype(bool))
         boxes = self.placed(readings, batch.sizes, target)
         bounds = _bounds(batch.sizes, target)
-        outside = found & ((boxes > bounds * (1 + _OUTSIDE_MARGIN)) | (boxes < -bounds * _OUTSIDE_MARGIN)).any(axis=1)
+        outside = found & any_in_row((boxes > bounds * (1 + _OUTSIDE_MARGIN)) | (boxes < -bounds * _OUTSIDE_MARGIN))
         boxes = self._mended(boxes, bounds)
         ious = np.where(found, self.overlap(boxes, truth), 0.0)
         hits = {f"acc@{limit:g}": ious >= limit if self.inclusive else ious > limit for limit in self.thresholds}
-        odd = (truth[:, 2:] <= truth[:, :2]).any(axis=1) | (truth > (target.scale or np.inf)).any(axis=1)
+        x1, y1, x2, y2 = truth.T
+        odd = (x2 <= x1) | (y2 <= y1) | any_in_row(truth > (target.scale or np.inf))
         return Measured(
             extracted=ArrayColumn(np.where(found[:, None], boxes, np.nan)),
-            reasons=_reasons(readings.failures, hits["acc@0.5"], boxes),
+            reasons=_reasons(readings.failures, found, hits["acc@0.5"], boxes),
             stats={"score": hits["acc@0.5"], "iou": ious, **hits},
-            tallies={"outside": outside, "odd_references": np.asarray(odd)},
+            tallies={"outside": outside, "odd_references": odd},
             fields={
-                "text": self._shown(batch.predictions),
+                "text": self._shown(batch),
                 "reference": self._corner_references(batch.references, truth),
                 "width": batch.widths,
                 "height": batch.heights,
@@ -143,11 +144,9 @@ class BoxScorer(Framed):
 
     def _best_fitting(self, first: Readings, batch: Batch, truth: Floats, target: Frame) -> Readings:
         """Return the readings with each item's box replaced by that of its boxes which has the highest IoU."""
-        listed = batch.remember("all boxes", lambda: list(map(all_boxes, batch.predictions)))
-        owners = np.repeat(np.arange(len(batch)), list(map(len, listed)))
-        axes = self.source_frame().order
-        stated = [as_stated(box, self.prediction_format, axes) for own in listed for box in own]
-        written, sizes = np.array(stated).reshape(-1, 4), batch.sizes[owners]
+        form = self.prediction_format, self.source_frame().order
+        owners, written = batch.remember(("all boxes", form), lambda: _every_box(batch, *form))
+        sizes = batch.sizes[owners]
         boxes = self.placed(Readings(written, [], np.zeros(len(owners), bool)), sizes, target)
         order = np.argsort(self.overlap(self._mended(boxes, _bounds(sizes, target)), truth[owners]), kind="stable")
         best = first.boxes.copy()
@@ -158,6 +157,8 @@ class BoxScorer(Framed):
         """Return the references with their boxes as corners, so that a signature does not depend on their format."""
         if self.reference_format == "xyxy":
             return references
+        if isinstance(references, ArrayColumn):
+            return ArrayColumn(truth)
         return [box if isinstance(own, list) else own for own, box in zip(references, truth.tolist(), strict=True)]
 
     def true_corners(self, written: Floats) -> Floats:
@@ -166,9 +167,10 @@ class BoxScorer(Framed):
         is_corners = self.reference_format == "xyxy"
         return written if is_corners else convert_boxes(written, self.reference_format, "xyxy").round(9)
 
-    def _shown(self, predictions: Column) -> Column:
-        has_several = not isinstance(predictions, ArrayColumn) and tuple in set(map(type, predictions))
-        return [chosen(prediction, self.box) for prediction in predictions] if has_several else predictions
+    def _shown(self, batch: Batch) -> Column:
+        cells = batch.predictions
+        has_several = not isinstance(cells, ArrayColumn) and tuple in batch.prediction_types
+        return [chosen(prediction, self.box) for prediction in cells] if has_several else cells
 
     def ballots(self, batch: Batch, extracted: Column) -> Ballots:
         return by_overlap(extracted, paired_iou)
@@ -219,14 +221,24 @@ class BoxScorer(Framed):
         return warnings
 
 
+def _every_box(batch: Batch, box_format: BoxFormat, order: str) -> tuple[Ints, Floats]:
+    """Return the item that each of all the predicted boxes belongs to, and the boxes in the stated form."""
+    listed = batch.remember("all boxes", lambda: list(map(all_boxes, batch.predictions)))
+    stated = [as_stated(box, box_format, order) for own in listed for box in own]
+    return np.repeat(np.arange(len(batch)), list(map(len, listed))), np.array(stated).reshape(-1, 4)
+
+
 def _bounds(sizes: Floats, frame: Frame) -> Floats:
     return np.full(4, float(frame.scale)) if frame.scale else np.tile(sizes, 2)
 
 
-def _reasons(failures: list[str | None], hits: Bools, boxes: Floats) -> list[str]:
+def _reasons(failures: list[str | None], found: Bools, hits: Bools, boxes: Floats) -> list[str]:
     names = np.array(["low_iou", "inverted", "correct"], object)
-    outcomes = names[np.where(hits, 2, (boxes[:, 2:] < boxes[:, :2]).any(axis=1))].tolist()
-    return [failure or outcome for failure, outcome in zip(failures, outcomes, strict=True)]
+    x1, y1, x2, y2 = boxes.T
+    reasons: list[str] = names[np.where(hits, 2, (x2 < x1) | (y2 < y1))].tolist()
+    for position in np.flatnonzero(~found).tolist():
+        reasons[position] = str(failures[position])
+    return reasons
 
 
 class Box(BoxScorer):
@@ -246,7 +258,7 @@ class Box(BoxScorer):
     def truth(self, batch: Batch) -> tuple[Floats, Frame]:
         frame = frame_of_references(batch, self.reference_frame)
         truth = batch.remember(("true boxes", self.reference_format), lambda: self._true_boxes(batch))
-        if (inverted := (truth[:, 2:] < truth[:, :2]).any(axis=1)).any():
+        if (inverted := any_in_row(truth[:, 2:] < truth[:, :2])).any():
             at = int(inverted.argmax())
             raise batch.error(
                 at,

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from regionmetrics.geometry.arrays import Floats, Ints
+from regionmetrics.geometry.arrays import Floats, Ints, Names
 
 _KINDS = np.array(["elsewhere", "too_small", "too_large", "shifted", "low_iou"], object)
 _BARELY = 0.1  # of the smaller region
 
 
-def miss_kinds(shared: Floats | Ints, predicted: Floats | Ints, true: Floats | Ints) -> list[str]:
+def miss_kinds(shared: Floats | Ints, predicted: Floats | Ints, true: Floats | Ints) -> Names:
     """Return the kind that each item has if it is a miss, from the three areas. A negative area is not known."""
     is_known = predicted >= 0
     cases = [
@@ -19,17 +19,17 @@ def miss_kinds(shared: Floats | Ints, predicted: Floats | Ints, true: Floats | I
         is_known & (predicted >= 2 * true),
         is_known,
     ]
-    kinds: list[str] = _KINDS[np.select(cases, range(4), 4)].tolist()
+    kinds: Names = _KINDS[np.select(cases, range(4), 4)]
     return kinds
 
 
-def box_miss_kinds(boxes: Floats, truth: Floats) -> list[str]:
+def box_miss_kinds(boxes: Floats, truth: Floats) -> Names:
     """The same for pairs of boxes."""
+    own, true = boxes.T, truth.T
+    shared = _areas(*np.maximum(own[:2], true[:2], order="C"), *np.minimum(own[2:], true[2:], order="C"))
+    return miss_kinds(shared, _areas(*own), _areas(*true))
 
-    def areas(low: Floats, high: Floats) -> Floats:
-        width, height = (high - low).clip(0).T
-        product: Floats = width * height
-        return product
 
-    shared = areas(np.maximum(boxes[:, :2], truth[:, :2]), np.minimum(boxes[:, 2:], truth[:, 2:]))
-    return miss_kinds(shared, areas(boxes[:, :2], boxes[:, 2:]), areas(truth[:, :2], truth[:, 2:]))
+def _areas(x1: Floats, y1: Floats, x2: Floats, y2: Floats) -> Floats:
+    areas: Floats = np.maximum(x2 - x1, 0) * np.maximum(y2 - y1, 0)
+    return areas
