@@ -48,6 +48,32 @@ class Workloads:
         drawn = [pairs[index] for index in self._random.integers(len(pairs), size=count)]
         return [dict(pair[0]) for pair in drawn], [dict(pair[1]) for pair in drawn]
 
+    def shape_rows(self, count: int) -> list[dict[str, Any]]:
+        """Return synthetic ReasonSeg items of 1500 x 1000: a target, a smaller ignored shape, and a predicted RLE."""
+        angles = np.linspace(0, 2 * np.pi, 60, endpoint=False)[:, None]
+
+        def outline(centre: Any, radius: float) -> Any:
+            radii = radius * self._random.uniform(0.9, 1.1, angles.shape)
+            return (centre + radii * np.hstack([np.cos(angles), np.sin(angles)])).round()
+
+        rows = []
+        for index in range(count):
+            centre, radius = self._random.uniform(400, (1100, 600)), self._random.uniform(60, 300)
+            rings = {"target": outline(centre, radius), "ignore": outline(centre + radius / 2, radius / 3)}
+            shapes = [{"label": label, "points": ring.tolist()} for label, ring in rings.items()]
+            rle = coco.frPyObjects([outline(centre + 20, radius).ravel().tolist()], 1000, 1500)[0]
+            own = {"size": rle["size"], "counts": rle["counts"].decode()}
+            rows.append({"id": index, "prediction": own, "reference": {"shapes": shapes}})
+        return rows
+
+    def photos(self, count: int) -> list[tuple[Any, Any]]:
+        """Return synthetic pictures of 1024 x 768, smooth but for a photo's noise, each with a mask."""
+        mask = np.zeros((768, 1024), bool)
+        mask[300:450, 400:600] = True
+        patches = self._random.integers(0, 240, (count, 12, 16, 3), np.uint8)
+        smooth = (np.array(Image.fromarray(patch).resize((1024, 768), Image.Resampling.BILINEAR)) for patch in patches)
+        return [(image + self._random.integers(0, 8, image.shape, np.uint8), mask) for image in smooth]
+
     def frames(self) -> list[Any]:
         """Return OSVOS's masks of three DAVIS videos, at 854 x 480."""
         files = self._files("davisvideochallenge/davis2017-evaluation/results/semi-supervised/osvos/*/*.png")
