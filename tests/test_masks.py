@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 from pycocotools import mask as coco
 
 import regionmetrics as rm
-from regionmetrics.geometry.coco import to_dense, to_rle
+from regionmetrics.geometry.coco import canonical_rles, to_dense, to_rle
 
 batches = st.tuples(st.just(3), st.integers(1, 4), st.integers(1, 9), st.integers(1, 9)).flatmap(
     lambda shape: arrays(bool, shape)
@@ -160,3 +160,17 @@ def test_batches_past_32_bits():
 def test_a_nested_mask_may_be_in_a_list_of_one():
     rows = [{"id": 1, "prediction": [[[1, 1, 0, 0, 0]] * 2], "reference": [[1, 0, 0, 0, 0]] * 2}]
     assert rm.score("mask", rows).score == 50
+
+
+@given(st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=6).filter(sum), min_size=1, max_size=4))
+def test_empty_runs_are_taken_out(lists):
+    written = [coco.frPyObjects({"size": [sum(own), 1], "counts": own}, sum(own), 1) for own in lists]
+    expected = [encode(coco.decode(rle))["counts"].decode() for rle in written]
+    assert [rle["counts"] for rle in canonical_rles(written)] == expected
+
+
+@given(batches)
+def test_any_memory_layout_gives_the_same_rle(masks):
+    mask = masks[0, 0]
+    for stored in (mask, np.asfortranarray(mask), mask.repeat(2, axis=1)[:, ::2]):
+        assert to_rle(stored)["counts"] == encode(mask)["counts"].decode()

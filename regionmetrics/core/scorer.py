@@ -292,6 +292,8 @@ def _unusable(predictions: Column) -> dict[int, str]:
 def _why_unusable(prediction: Any) -> str | None:
     if prediction is Absent.PREDICTION:
         return "missing"
+    if type(prediction) is dict and "counts" in prediction:  # a mask, which has no text to measure
+        return None
     if is_blank(prediction):
         return "empty"
     value = as_python(prediction)

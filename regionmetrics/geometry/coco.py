@@ -103,10 +103,27 @@ def _rasterise(polygons: object, size: Size) -> Ints:
     return np.diff(union, prepend=0, append=size[0] * size[1])
 
 
-def _encode(dense: Bools) -> bytes:
+def _counts(dense: Bools) -> Ints:
+    """Return the runs of an array. Only the box around its pixels is searched, and nothing is transposed."""
+    height, rows = len(dense), np.flatnonzero(dense.any(axis=1))
+    if not len(rows):
+        return np.array([dense.size])
+    band = dense[rows[0] : rows[-1] + 1]
+    columns = np.flatnonzero(band.any(axis=0))
+    box = band[:, columns[0] : columns[-1] + 1]
+    switches = np.empty((len(box) + 1, box.shape[1]), bool)
+    switches[0], switches[-1] = box[0], box[-1]
+    np.not_equal(box[1:], box[:-1], out=switches[1:-1])
+    y, x = np.divmod(np.flatnonzero(switches), box.shape[1])
+    return np.diff(np.sort((x + columns[0]) * height + y + rows[0]), prepend=0, append=dense.size)
+
+
+def _encode(dense: Bools) -> bytes | Ints:
+    if not dense.flags.f_contiguous:
+        return _counts(dense)
     from pycocotools import mask as coco
 
-    return bytes(coco.encode(np.asfortranarray(dense).view(np.uint8))["counts"])
+    return bytes(coco.encode(dense.view(np.uint8))["counts"])
 
 
 def _read_rle(rle: Mapping[str, Any]) -> tuple[bytes | Ints, Size]:
@@ -183,11 +200,13 @@ def canonical_rles(masks: Sequence[Any]) -> list[Rle] | None:
         if not (compressed := _all_compressed(block)):
             return None
         try:
-            is_shortest = runs.are_shortest(compressed[0], runs.from_counts(*compressed))
+            is_shortest = runs.are_shortest(*compressed)
         except InputError:
             return None
-        for mask, counts, size, as_it_is in zip(block, compressed[0], compressed[1].tolist(), is_shortest, strict=True):
-            found.append({"size": size, "counts": counts.decode()} if as_it_is else to_rle(mask))
+        pairs = zip(compressed[1].tolist(), map(bytes.decode, compressed[0]), strict=True)
+        found += [{"size": size, "counts": counts} for size, counts in pairs]
+        for position in np.flatnonzero(~is_shortest).tolist():
+            found[start + position] = to_rle(block[position])
     return found
 
 

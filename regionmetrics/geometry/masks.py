@@ -101,13 +101,21 @@ def _paired_overlap(
         raise InputError(f"Cannot pair batches of {lengths} masks. For all pairs, use mask_iou_matrix.")
     count = lengths[0] if lengths else 1
     batches = [masks * count if single else masks for masks, single in sides]
-    areas = np.empty((2, count), np.int64)
-    for start in range(0, count, BLOCK):
-        areas[:, start : start + BLOCK] = _overlap([masks[start : start + BLOCK] for masks in batches], size)
-    return areas[0], areas[1], not lengths
+    shared, union, _ = pair_areas(*batches, size=size)
+    return shared, union, not lengths
 
 
-def _overlap(sides: list[list[object]], size: Size | None) -> tuple[Ints, Ints] | Ints:
+def pair_areas(
+    a: Sequence[object], b: Sequence[object], ignore: Sequence[object] | None = None, *, size: Size | None = None
+) -> Ints:
+    """Return three rows for some pairs of masks: their intersections, their unions, and the areas of those of `a`."""
+    sides, areas = (a, b) if ignore is None else (a, b, ignore), np.empty((3, len(a)), np.int64)
+    for start in range(0, len(a), BLOCK):
+        areas[:, start : start + BLOCK] = _overlap([masks[start : start + BLOCK] for masks in sides], size)
+    return areas
+
+
+def _overlap(sides: list[Sequence[object]], size: Size | None) -> tuple[Ints, Ints, Ints] | Ints:
     if all(isinstance(mask, np.ndarray) for masks in sides for mask in masks):
         return np.array([_dense_overlap(*map(as_dense, masks)) for masks in zip(*sides, strict=True)]).T
     a, b, *ignored = (to_runs(masks, size) for masks in sides)
@@ -116,12 +124,12 @@ def _overlap(sides: list[list[object]], size: Size | None) -> tuple[Ints, Ints] 
     return runs.overlap(a, b)
 
 
-def _dense_overlap(a: Bools, b: Bools, ignored: Bools | None = None) -> tuple[int, int]:
+def _dense_overlap(a: Bools, b: Bools, ignored: Bools | None = None) -> tuple[int, int, int]:
     runs.check_sizes(np.array([a.shape]), np.array([b.shape, a.shape if ignored is None else ignored.shape]))
     if ignored is not None:
         a, b = a & ~ignored, b & ~ignored
-    shared = int(np.count_nonzero(a & b))
-    return shared, int(np.count_nonzero(a)) + int(np.count_nonzero(b)) - shared
+    shared, own, other = (int(np.count_nonzero(mask)) for mask in (a & b, a, b))
+    return shared, own + other - shared, own
 
 
 @overload
@@ -224,12 +232,6 @@ def mask_iou_matrix(
 ) -> Floats:
     """Return the (N, M) IoUs of every mask of `a` with every mask of `b`."""
     return ratio(*mask_overlap_matrix(a, b, ignore=ignore, width=width, height=height))
-
-
-def mask_areas(masks: Sequence[object]) -> Ints:
-    """Return the number of pixels in each mask."""
-    blocks = [to_runs(masks[start : start + BLOCK]).areas() for start in range(0, len(masks), BLOCK)]
-    return np.concatenate([np.zeros(0, np.int64), *blocks])
 
 
 def mask_to_box(masks: MaskOrMasks, *, width: int | None = None, height: int | None = None) -> Floats:

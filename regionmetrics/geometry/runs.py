@@ -53,10 +53,11 @@ def _starts(lengths: Sequence[int] | Ints) -> Ints:
     return starts
 
 
-def decode_counts(strings: Sequence[bytes]) -> tuple[NDArray[Any], Ints]:
+def decode_counts(strings: Sequence[bytes]) -> tuple[NDArray[Any], Ints, Bools]:
     """Decode COCO's compressed counts, all strings at once.
 
-    Returns the counts end to end, each mask's padded with a zero to an even number, and where each mask starts.
+    Returns the counts end to end, each mask's padded with a zero to an even number, where each mask starts, and which
+    masks were padded.
     """
     lengths = np.fromiter(map(len, strings), np.int64, len(strings))
     if not lengths.all():
@@ -81,8 +82,9 @@ def decode_counts(strings: Sequence[bytes]) -> tuple[NDArray[Any], Ints]:
     counts[places] = values
     first -= dropped
     _undo_differences(counts, first[:-1])
-    counts[first[1:][unneeded == 0] - 1] = 0
-    return counts, first
+    is_padded = unneeded == 0
+    counts[first[1:][is_padded] - 1] = 0
+    return counts, first, is_padded
 
 
 def _longer_numbers(chars: NDArray[np.uint8]) -> tuple[Ints, NDArray[np.int32], Ints]:
@@ -124,11 +126,15 @@ def from_counts(counts: Sequence[bytes | Ints], sizes: Ints) -> Runs:
     """Check and combine the counts of several masks, each compressed or a list of integers."""
     strings = [one for one in counts if type(one) is bytes]
     if strings:
-        flat, first = decode_counts(strings)
+        flat, first, _ = decode_counts(strings)
     if len(strings) < len(counts):
         decoded = iter(np.split(flat, first[1:-1]) if strings else [])
         lists = [next(decoded) if isinstance(one, bytes) else np.pad(one, (0, len(one) % 2)) for one in counts]
         flat, first = np.concatenate(lists), _starts(list(map(len, lists)))
+    return _checked(flat, first, sizes)
+
+
+def _checked(flat: NDArray[Any], first: Ints, sizes: Ints) -> Runs:
     if flat.min() < 0 or flat.max() > MAX_PIXELS:
         raise InputError("RLE counts hold a run that is negative or too long.")
     # 32 bits are faster. A sum that overflows them passes through negative numbers, and is then made again.
@@ -144,14 +150,15 @@ def from_counts(counts: Sequence[bytes | Ints], sizes: Ints) -> Runs:
     return Runs(edges, first, sizes)
 
 
-def are_shortest(strings: Sequence[bytes], masks: Runs) -> list[bool]:
-    """Whether each compressed string has no empty run but its first, as an encoder writes it."""
-    is_empty = np.diff(masks.edges, prepend=0) == 0
-    is_empty[masks.first[:-1]] = False
-    empty_runs = np.add.reduceat(is_empty, masks.first[:-1], dtype=np.int64).tolist()
-    # Decoding pads an odd number of runs with an empty one.
-    padding = (len(string.translate(None, _LEADING)) % 2 for string in strings)
-    return [count == padded for count, padded in zip(empty_runs, padding, strict=True)]
+def are_shortest(strings: Sequence[bytes], sizes: Ints) -> Bools:
+    """Check compressed counts, and return whether each has no empty run but its first, as an encoder writes it."""
+    counts, first, is_padded = decode_counts(strings)
+    _checked(counts, first, sizes)
+    is_empty = counts == 0
+    is_empty[first[:-1]] = False
+    is_empty[first[1:][is_padded] - 1] = False
+    shortest: Bools = np.diff(np.searchsorted(np.flatnonzero(is_empty), first)) == 0
+    return shortest
 
 
 def check_sizes(a: Ints, b: Ints) -> None:
@@ -162,14 +169,15 @@ def check_sizes(a: Ints, b: Ints) -> None:
         raise InputError(f"Masks differ in size (height, width): {a[index].tolist()} and {b[index].tolist()}.")
 
 
-def overlap(a: Runs, b: Runs) -> tuple[Ints, Ints]:
-    """Return the intersection and union of mask i of `a` with mask i of `b`."""
+def overlap(a: Runs, b: Runs) -> tuple[Ints, Ints, Ints]:
+    """Return the intersection and union of mask i of `a` with mask i of `b`, and the area of the first."""
     check_sizes(a.sizes, b.sizes)
     merged = np.concatenate([a.edges, b.edges])
     merged.sort(kind="stable")  # merges the two sorted halves in one pass
     in_one_only = _covered(merged, a.first + b.first)
-    shared = (a.areas() + b.areas() - in_one_only) // 2
-    return shared, shared + in_one_only
+    own = a.areas()
+    shared = (own + b.areas() - in_one_only) // 2
+    return shared, shared + in_one_only, own
 
 
 def without(masks: Runs, ignored: Runs) -> Runs:

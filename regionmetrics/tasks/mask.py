@@ -21,7 +21,7 @@ from regionmetrics.errors import InputError, brief
 from regionmetrics.geometry.arrays import Ints, ratio
 from regionmetrics.geometry.boxes import box_iou
 from regionmetrics.geometry.coco import Size, as_size, canonical_rles, to_dense, to_rle
-from regionmetrics.geometry.masks import mask_areas, mask_overlap, mask_to_box
+from regionmetrics.geometry.masks import mask_overlap, mask_to_box, pair_areas
 from regionmetrics.parsing.literals import structured
 from regionmetrics.results.columns import Column
 from regionmetrics.results.metrics import Report, mean
@@ -49,7 +49,7 @@ class Areas(NamedTuple):
     union: int
     unpainted: bool = False  # a shape covers no pixel
     rescaled: bool = False  # the prediction has the truth's place at another scale
-    predicted: int = 0  # worked out for misses only
+    predicted: int = 0
 
 
 class _Unpainted(dict[str, Any]):
@@ -106,9 +106,7 @@ class Mask(Scorer):
         areas = np.zeros((len(batch), len(Areas(0, 0))), np.int64)
         if alike.any():
             both = batch if alike.all() else batch.take(np.flatnonzero(alike))
-            areas[alike, 0], areas[alike, 1] = mask_overlap(list(both.predictions), list(both.references))
-            misses = np.flatnonzero(alike & (2 * areas[:, 0] <= areas[:, 1]))
-            areas[misses, -1] = mask_areas([batch.predictions[at] for at in misses.tolist()])
+            areas[alike, 0], areas[alike, 1], areas[alike, -1] = pair_areas(both.predictions, both.references)
         if not alike.all():
             areas[~alike] = each(batch.take(np.flatnonzero(~alike)), self._painted_areas)
         return areas
@@ -133,9 +131,8 @@ class Mask(Scorer):
         own, true, ignored = self._on_canvas(mask, target, ignored)
         if mask is None:
             return Areas(0, _area(true), is_blank)
-        shared, union = map(int, mask_overlap(own, true, ignore=ignored))
+        shared, union, predicted = pair_areas([own], [true], None if ignored is None else [ignored])[:, 0].tolist()
         is_rescaled = takes_masks_size and 2 * shared < union and _fits_when_scaled(mask, target)
-        predicted = int(mask_overlap(own, own, ignore=ignored)[0]) if 2 * shared <= union else 0
         return Areas(shared, union, is_blank or type(mask) is _Unpainted, is_rescaled, predicted)
 
     def _on_canvas(self, mask: Region | None, target: Any, ignored: Any) -> list[Any]:
