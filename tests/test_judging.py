@@ -179,6 +179,18 @@ def test_batch_files_stay_within_the_limits_and_appear_whole(tmp_path, monkeypat
     assert rm.write_requests(requests[:1], tmp_path, model="m") == list(tmp_path.iterdir())
 
 
+def test_requests_with_pictures_are_written_in_order_or_not_at_all(tmp_path):
+    sides = [200, *range(2, 30)]  # the first takes the longest
+    images = [np.random.default_rng(0).integers(0, 255, (side, side, 3), np.uint8) for side in sides]
+    requests = [judging.gar_simple_request("p", "r", image=own, masks=[own[..., 0] >= 0]) for own in images]
+    lines = read_lines(rm.write_requests(requests, tmp_path, model="m")[0])
+    assert [(line["custom_id"], line["body"]) for line in lines] == [(own.key, own.body("m")) for own in requests]
+    images[5].dtype = np.int8  # so that drawing it fails
+    with pytest.raises(rm.InputError, match="must lie from 0"):
+        rm.write_requests(requests, tmp_path / "other", model="m")
+    assert list((tmp_path / "other").iterdir()) == []
+
+
 def test_saved_replies_are_read_again_and_stored_scores_are_not():
     rows = [
         {"question_id": n, "category": "refer_desc", "answer1": "r", "answer2": "p", "content": reply, "tuple": [1, 9]}

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import os
 import re
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections import deque
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from regionmetrics.errors import InputError
@@ -15,6 +17,7 @@ from regionmetrics.judging.requests import Request
 
 MAX_LINES = 50_000
 MAX_BYTES = 200_000_000
+_MAX_THREADS = 8  # each holds one request's pictures
 
 REQUEST_FILE = re.compile(r"requests-\d{3,}\.jsonl")
 
@@ -24,21 +27,15 @@ def write_requests(
 ) -> list[Path]:
     """Write `requests-001.jsonl` and so on, within the Batch API's limits, and return their paths.
 
-    Requests are written one at a time, and the files appear only when all are complete. They replace the folder's
+    Only a few requests are in memory at a time, and the files appear only when all are complete. They replace the folder's
     earlier request files, so that no request is submitted twice. `reasoning` is that of `Request.body`.
     """
     paths: list[Path] = []
     folder = expanded(folder)
     lines, size = MAX_LINES, 0
     with ExitStack() as files:
-        for request in progress(requests, "Writing requests"):
-            entry = {
-                "custom_id": request.key,
-                "method": "POST",
-                "url": "/v1/chat/completions",
-                "body": request.body(model, reasoning=reasoning),
-            }
-            line = json.dumps(entry) + "\n"
+        written = files.enter_context(closing(_lines(requests, model, reasoning)))
+        for _, line in zip(progress(requests, "Writing requests"), written, strict=True):
             if len(line) > MAX_BYTES:
                 raise InputError(
                     f"One request has {len(line):,} bytes, more than a batch file may. Use smaller images."
@@ -52,3 +49,26 @@ def write_requests(
         if REQUEST_FILE.fullmatch(path.name) and path not in paths:
             path.unlink()
     return paths
+
+
+def _lines(requests: Sequence[Request], model: str, reasoning: bool | None) -> Generator[str, None, None]:
+    """Yield each request's line. Pictures are encoded a few requests ahead, on several threads, as Pillow allows."""
+
+    def line(request: Request) -> str:
+        body = request.body(model, reasoning=reasoning)
+        entry = {"custom_id": request.key, "method": "POST", "url": "/v1/chat/completions", "body": body}
+        return json.dumps(entry) + "\n"
+
+    if not any(request.pictures for request in requests):
+        yield from map(line, requests)
+        return
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    ahead: deque[Future[str]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for request in requests:
+            ahead.append(pool.submit(line, request))
+            if len(ahead) > threads:
+                yield ahead.popleft().result()
+        yield from (future.result() for future in ahead)
