@@ -21,7 +21,7 @@ from regionmetrics.errors import InputError, brief, unknown
 from regionmetrics.io.plain import KINDS
 from regionmetrics.limits import MAX_TEXT
 from regionmetrics.parsing.chats import assistant_turns, message_text
-from regionmetrics.parsing.sections import answer_tag_count, final_section, with_usual_marks
+from regionmetrics.parsing.sections import final_section, has_several_answer_tags, with_usual_marks
 from regionmetrics.results.columns import Column, absent
 
 COLUMNS = ("reference", "width", "height", "options", "duration", "fps")
@@ -132,7 +132,7 @@ class TaskReward(Reward):
         """Return the final answer of a text in the usual marks."""
         if self.reasoning_marks or self.reasoning_opened:
             text = self.task.past_reasoning(text)
-        return "" if answer_tag_count(text) > 1 else final_section(text)
+        return "" if has_several_answer_tags(text) else final_section(text)
 
     def _batch(self, answers: Sequence[str], columns: Columns, kept: Sequence[int]) -> Batch:
         """Return the items at the positions `kept`, which are also their ids in an error."""

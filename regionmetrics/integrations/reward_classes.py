@@ -18,7 +18,7 @@ from regionmetrics.geometry.boxes import BoxFormat, box_iou, convert_boxes
 from regionmetrics.geometry.frames import PIXELS, Frame, as_frame, change_frame, needs_size
 from regionmetrics.integrations.reward_base import Columns, Reward, TaskReward, as_flag
 from regionmetrics.limits import MAX_COORDINATE
-from regionmetrics.parsing.boxes import read_box, scan
+from regionmetrics.parsing.boxes import boxes_in, read_box
 from regionmetrics.parsing.named_boxes import as_stated
 from regionmetrics.parsing.sections import boxed_values
 from regionmetrics.results.columns import ArrayColumn, Column, as_numbers
@@ -170,10 +170,10 @@ def _canvases(frame: Frame, width: float, height: float) -> tuple[list[float], .
 
 def _only_box(answer: str) -> tuple[float, ...] | None:
     """Return the box of a final answer, unless it has several different ones."""
-    box = read_box(answer).box
-    if box is None or len(_NUMBER.findall(answer)) < 8:  # too few for two boxes, which spares the slower scan
-        return box
-    return box if all(found == box for found in scan(answer) if not isinstance(found, str)) else None
+    # Fewer numbers are too few for two boxes, which spares the slower scan.
+    boxes = set(boxes_in(answer)) if len(_NUMBER.findall(answer)) >= 8 else set()
+    box = read_box(answer).box if len(boxes) < 2 else None
+    return box if boxes <= {box} else None
 
 
 def _plain_numbers(cell: Any) -> list[float] | None:

@@ -17,7 +17,7 @@ from regionmetrics.geometry.boxes import BoxFormat
 from regionmetrics.geometry.frames import Frame, as_frame
 from regionmetrics.integrations.reward_base import TaskReward, as_flag
 from regionmetrics.parsing.points import Numbers, places_in
-from regionmetrics.parsing.sections import answer_tag_count, final_section, tool_calls
+from regionmetrics.parsing.sections import final_section, has_several_answer_tags, tool_calls
 from regionmetrics.results.columns import Column
 from regionmetrics.tasks.boxes import Boxes
 from regionmetrics.tasks.located import Located
@@ -83,7 +83,7 @@ class PointReward(LocatedReward):
         return self.located(Point, points="share")
 
     def answer_in(self, text: str) -> str:
-        if answer_tag_count(text) > 1:
+        if has_several_answer_tags(text):
             return ""
         return super().answer_in(text) + "".join(map(_as_call, tool_calls(text)))
 

@@ -83,7 +83,7 @@ def read_box(text: str, which: Literal["first", "last"] = "first") -> BoxReading
     if which not in ("first", "last"):
         raise InputError(f"which is 'first' or 'last', not {which!r}.")
     final, box, failures = final_section(_checked(text)), None, {"none"}
-    conclusion = _CONCLUSION.split(final)[-1]
+    conclusion = _conclusion(final)
     if plain := _ONLY.match(conclusion) or (which == "first" and _plain_box(conclusion)):
         return BoxReading(tuple(map(float, filter(None, plain.groups()))))
     for part in _places(final, text):
@@ -110,7 +110,7 @@ def _plain_box(text: str) -> re.Match[str] | None:
 def _places(final: str, text: str) -> Iterator[str]:
     """Yield the parts of a text in which its box is sought, in order. What the model takes back is not among them."""
     standing = after_retraction(final)
-    yield from dict.fromkeys((_CONCLUSION.split(standing)[-1], standing))
+    yield from dict.fromkeys((_conclusion(standing), standing))
     if standing is not final:
         return
     own = last_turn(text)
@@ -128,10 +128,10 @@ def read_boxes(
         matches = list(map(_ONLY.match, parts))
         if which == "first" and not all(matches):
             matches = [match or _plain_box(part) for match, part in zip(matches, parts, strict=True)]
-        is_plain = np.array(list(map(bool, matches)))
+        is_plain = np.fromiter(map(bool, matches), bool)
         numbers = filter(None, chain.from_iterable(map(re.Match.groups, filter(None, matches))))
         found, failures = np.zeros((len(chunk), 4)), list[str | None]([None] * len(chunk))
-        found[is_plain] = np.array(list(map(float, numbers))).reshape(-1, 4)
+        found[is_plain] = np.fromiter(map(float, numbers), np.float64).reshape(-1, 4)
         for position in np.flatnonzero(~is_plain).tolist():
             box, failures[position] = read_box(chunk[position], which)
             found[position] = box or 0
@@ -146,7 +146,16 @@ def _conclusions(texts: Sequence[str]) -> Sequence[str]:
     """Return the part of each text in which its box is sought first. One look at them all spares most of the work."""
     together = " ".join(texts)
     finals = texts if is_plain(together) else list(map(final_section, texts))
-    return [_CONCLUSION.split(final)[-1] for final in finals] if "inal " in together or "boxed" in together else finals
+    return list(map(_conclusion, finals)) if _may_conclude(together) else finals
+
+
+def _conclusion(text: str) -> str:
+    """Return what follows the last words that announce an answer."""
+    return _CONCLUSION.split(text)[-1] if _may_conclude(text) else text
+
+
+def _may_conclude(text: str) -> bool:
+    return "inal " in text or "boxed" in text
 
 
 def boxes_in(text: str) -> list[Box]:

@@ -129,11 +129,18 @@ def is_cut_off(text: str) -> bool:
     return not is_plain(text) and _last_turn(text).is_cut_off
 
 
+def has_several_answer_tags(text: str) -> bool:
+    """Whether `answer_tag_count` is over 1. A look at the whole text mostly settles that."""
+    return text.count("<") > 1 and _most_tags(text) > 1 and answer_tag_count(text) > 1
+
+
 def answer_tag_count(text: str) -> int:
     """Return the number of answer tags in the model's last turn after its reasoning."""
-    if _TRAINED.fullmatch(text):
-        return 1
-    words = after_reasoning(text).lower()
+    return _most_tags(after_reasoning(text))
+
+
+def _most_tags(text: str) -> int:
+    words = text.lower()
     return max(words.count("<answer>"), words.count("<|begin_of_box|>"))  # GLM writes one inside the other
 
 
