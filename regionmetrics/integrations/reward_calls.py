@@ -80,7 +80,8 @@ def compute_score(
             _refuse_if_ours(name, value)
     settings["reward"] = reward
     if solution_str is not _NOT_GIVEN and ground_truth is not _NOT_GIVEN:
-        return _scores([solution_str], [ground_truth], [extra_info], settings)[0]
+        item = _stated(settings, extra_info)
+        return _of_one_reward(_choice(item), [solution_str], [ground_truth], [item])[0]
     if solution_strs is not None and ground_truths is not None:
         infos = [None] * len(solution_strs) if extra_infos is None else extra_infos
         if not len(solution_strs) == len(ground_truths) == len(infos):
@@ -126,18 +127,22 @@ def _scores(
         batches.setdefault(_choice(item), []).append(position)
     scores = [0.0] * len(items)
     for choice, positions in batches.items():
-        columns = {"reference": [references[at] for at in positions]}
-        for name in _ITEM_COLUMNS:
-            cells = [items[at].get(name) for at in positions]
-            if len(cells) > 1 or cells[0] is not None:
-                columns[name] = cells
-        rewards = _reward(*choice).rewards([texts[at] for at in positions], columns)
-        for position, score in zip(positions, rewards, strict=True):
-            if score is None:
-                warnings.warn("A ground truth is None, so every reply to that item gets 0.0.", stacklevel=1)
-            else:
-                scores[position] = score
+        own = ([column[at] for at in positions] for column in (texts, references, items))
+        for position, score in zip(positions, _of_one_reward(choice, *own), strict=True):
+            scores[position] = score
     return scores
+
+
+def _of_one_reward(choice: tuple[Any, ...], texts: list[Any], references: list[Any], items: list[Any]) -> list[float]:
+    """Return the rewards of items that have the same settings."""
+    columns = {"reference": references}
+    for name in _ITEM_COLUMNS:
+        if len(items) > 1 or items[0].get(name) is not None:
+            columns[name] = [item.get(name) for item in items]
+    rewards = _reward(*choice).rewards(texts, columns)
+    if None in rewards:
+        warnings.warn("A ground truth is None, so every reply to that item gets 0.0.", stacklevel=1)
+    return [reward or 0.0 for reward in rewards]
 
 
 def _stated(settings: Mapping[str, Any], info: Info) -> Mapping[str, Any]:

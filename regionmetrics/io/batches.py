@@ -27,8 +27,8 @@ def write_requests(
 ) -> list[Path]:
     """Write `requests-001.jsonl` and so on, within the Batch API's limits, and return their paths.
 
-    Only a few requests are in memory at a time, and the files appear only when all are complete. They replace the folder's
-    earlier request files, so that no request is submitted twice. `reasoning` is that of `Request.body`.
+    Only a few requests are in memory at a time, and the files appear only when all are complete. They replace the
+    folder's earlier request files, so that no request is submitted twice. `reasoning` is that of `Request.body`.
     """
     paths: list[Path] = []
     folder = expanded(folder)

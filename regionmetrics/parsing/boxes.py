@@ -44,7 +44,9 @@ _PLAIN = deferred(
     re.ASCII,
 )
 # With no words and no numbers after it, that box is the only one, and cannot have been taken back.
-_ONLY = deferred(_PLAIN.pattern + r'(?=(?:, "label": "[^"\d]*")?\W*(?:<[/|A-Za-z_]{1,20}>)?\Z)', re.ASCII)
+_ONLY = deferred(
+    _PLAIN.pattern + r'(?=(?:,\s*"label": "[^"\d]*")?\W*(?:(?<=```)json\s*|<[/|A-Za-z_]{1,20}>)?\Z)', re.ASCII
+)
 _BETWEEN_CORNERS = deferred(
     r"\s?[\])）]\s*(?:(?:,|，|-|to)\s*)?"
     r"(?:(?:and |to )?(?:the )?(?:bottom|lower)[- ]right(?: corner)?(?: is| at|:){0,2} ?)?"
