@@ -40,7 +40,9 @@ class JudgedScorer(Scorer):
     reply_column: ClassVar[str | None] = None  # the detail in which a run saves its judge's reply
     verdict_column: ClassVar[str | None] = None  # the detail in which a run saves only the outcome, as 1 or 0
 
-    undecided: Literal["error", "wrong"] = option("error", "What an item that still waits for a judge is.")
+    undecided: Literal["error", "wrong"] = option(
+        "error", "What happens to an item that no rule or judge has decided: an error, or a miss."
+    )
     replay: bool = option(True, "Whether the replies and verdicts saved in the run are used.")
 
     @classmethod

@@ -32,7 +32,7 @@ _KEYWORDS = (
     "group",
 )
 _OPTIONS_HEADING = "\n\nOptions:\n"
-_TYPE_NAMES = {bool: "true, false", int: "a whole number", float: "a number", str: "text"}
+_TYPE_NAMES = {bool: "true, false", int: "a whole number", float: "a number", str: "text", tuple: "a list"}
 
 
 def option(default: T, meaning: str, *, later: bool = False, **limits: Any) -> T:
@@ -171,4 +171,4 @@ def _allowed(annotation: Any) -> str:
         return "none"
     if isinstance(annotation, type) and issubclass(annotation, Enum):
         return ", ".join(str(member.value) for member in annotation)
-    return _TYPE_NAMES.get(annotation) or f"a {getattr(annotation, '__name__', annotation)}"
+    return _TYPE_NAMES.get(get_origin(annotation) or annotation) or f"a {getattr(annotation, '__name__', annotation)}"

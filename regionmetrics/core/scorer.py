@@ -55,20 +55,24 @@ class Scorer(Configurable):
     habits: ClassVar[tuple[str, ...]] = ()  # the metrics that are neither better nor worse when higher
 
     missing: Literal["error", "wrong", "skip"] = option(
-        "error", "What a reference without a prediction is. skip scores only the items that both sides have."
+        "error", "What happens to a reference without a prediction: an error, a miss, or it is left out."
     )
     failures: Literal["keep", "drop"] = option(
         "keep", "Whether unreadable, missing and undecided items stay in the denominator."
     )
-    average: Average = option("pooled", "Whether overall figures pool the items or are the mean of the groups.")
+    average: Average = option(
+        "pooled", "pooled computes overall figures from all items at once. groups takes the mean of the groups."
+    )
     reasoning_marks: Marks = option(
-        None, "The marks around the model's reasoning, as START,END. Only what follows it is read.", later=True
+        None, "The marks around the model's reasoning, as START,END. Only the text after END is read.", later=True
     )
     reasoning_opened: bool = option(
-        False, "Whether the prompt opened the model's reasoning. Only what follows it is read.", later=True
+        False,
+        "Whether the prompt held the reasoning's opening mark. Only the text after the reasoning is read.",
+        later=True,
     )
     samples: Annotated[str | None, AfterValidator(sampling.checked_method)] = option(
-        None, "How rows that share an id, as samples of one item, count: mean, vote or pass@K.", later=True
+        None, "How several rows with one id are combined: mean, vote or pass@K.", later=True
     )
 
     @model_validator(mode="after")

@@ -84,7 +84,7 @@ _LAYOUTS = (
 
 
 class MigBench(ScriptedBoxes):
-    """The mean of the ten tasks' accuracies."""
+    """Ten tasks of grounding across several images."""
 
     name = "mig-bench"
     protocols = {
@@ -101,9 +101,11 @@ class MigBench(ScriptedBoxes):
     average: Average = "groups"
     inclusive: bool = True
     release: Literal["original", "revised", "either"] = option(
-        "either", "Which truth to expect: the original on 0-1, or the revised on 0-1000."
+        "either", "Which release the references are from: the original, on 0-1, or the revised, on 0-1000."
     )
-    stretch_y: bool = option(False, "Multiply y1 by 1.05 and y2 by 1.10, as the scripts do for Migician's own outputs.")
+    stretch_y: bool = option(
+        False, "Whether y1 is multiplied by 1.05 and y2 by 1.10, as the scripts do for Migician's own outputs."
+    )
     check_image: bool = option(False, "Whether a group_grounding answer must also name the right image.")
 
     def report(self) -> Report:

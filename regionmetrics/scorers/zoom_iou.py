@@ -114,7 +114,9 @@ class ZoomIou(Framed):
     habits = ("calls_per_item", "tool_use", "invalid_calls")
 
     frame: FrameOption = option("pixels", "The frame that the model writes its crops in.", later=True)
-    max_pixels: int | None = option(None, "The largest area of Qwen's resize, if not the preset's.", later=True, gt=0)
+    max_pixels: int | None = option(
+        None, "The max_pixels of Qwen's image processor, if the run did not use the preset's.", later=True, gt=0
+    )
     training_rules: bool = option(
         False, "Whether crops are clipped, and those that DeepEyes' training tool rejects are left out."
     )

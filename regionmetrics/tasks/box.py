@@ -61,12 +61,18 @@ class BoxScorer(Framed):
     }
     thresholds: ClassVar[tuple[float, ...]]
 
-    box: Which = option("first", "Which box of the final answer counts. any takes the one that fits the truth best.")
+    box: Which = option(
+        "first", "Which of several boxes in the final answer counts. With any, the truth picks the best one."
+    )
     inclusive: bool = option(False, "Whether an IoU that equals the threshold is a hit.")
-    swap_corners: bool = option(False, "Whether an inverted box is put in order.")
+    swap_corners: bool = option(False, "Whether the corners of an inverted box are put in order.")
     clip: bool = option(False, "Whether a box is clipped to the image.")
-    prediction_format: BoxFormat = option("xyxy", "What a predicted box's four numbers are.", later=True)
-    reference_format: BoxFormat = option("xyxy", "What a true box's four numbers are.", later=True)
+    prediction_format: BoxFormat = option(
+        "xyxy", "The layout of a predicted box: corners, corner and size, or centre and size.", later=True
+    )
+    reference_format: BoxFormat = option(
+        "xyxy", "The layout of a true box: corners, corner and size, or centre and size.", later=True
+    )
 
     def stated_frame(self) -> Frame | None:
         """Return the frame of the numbers as written, or None if each box's own values decide it."""

@@ -124,7 +124,9 @@ class ChoiceByRule(Scorer):
     reads = ("question", "options")
     reasons = {**Scorer.reasons, **COUNTED_HEDGES}
 
-    reading: Literal["official", "robust"] = option("official", "Whose rule reads the letter: the authors' or ours.")
+    reading: Literal["official", "robust"] = option(
+        "official", "Whose rule reads the letter: the authors' (official) or ours (robust)."
+    )
 
     def official_letter(self, text: str) -> str | None:
         """Return the letter that the released script compares."""

@@ -29,8 +29,12 @@ class Framed(Scorer):
     reads = ("width", "height")
 
     frame: FrameOption = option(None, "The frame that the model writes in, such as pixels or qwen2-vl.")
-    max_pixels: int | None = option(None, "The largest area of Qwen's resize, if not the preset's.", gt=0)
-    min_pixels: int | None = option(None, "The smallest area of Qwen's resize, if not the preset's.", later=True, gt=0)
+    max_pixels: int | None = option(
+        None, "The max_pixels of Qwen's image processor, if the run did not use the preset's.", gt=0
+    )
+    min_pixels: int | None = option(
+        None, "The min_pixels of Qwen's image processor, if the run did not use the preset's.", later=True, gt=0
+    )
 
     @model_validator(mode="after")
     def _check_frame(self) -> Self:

@@ -32,8 +32,12 @@ class Located(Framed):
     details = {"reference_frame": "the frame of the references, in place of the option"}
 
     reference_frame: str = option("pixels", "The frame of the references: pixels, unit or a grid such as grid1000.")
-    prediction_format: BoxFormat = option("xyxy", "What a predicted box's four numbers are.")
-    reference_format: BoxFormat = option("xyxy", "What a true box's four numbers are.")
+    prediction_format: BoxFormat = option(
+        "xyxy", "The layout of a predicted box: corners, corner and size, or centre and size."
+    )
+    reference_format: BoxFormat = option(
+        "xyxy", "The layout of a true box: corners, corner and size, or centre and size."
+    )
 
     def true_frame(self, batch: Batch) -> Frame:
         """Return the frame of the references."""

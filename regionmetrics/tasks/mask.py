@@ -71,7 +71,8 @@ class Mask(Scorer):
     }
 
     ignored: Literal["skip", "target"] = option(
-        "skip", "Whether pixels marked as ignored leave both intersection and union, or count as target."
+        "skip",
+        "skip leaves ignored pixels out of the intersection and the union. target counts them as target.",
     )
     empty_union: Literal["one", "zero"] = option("one", "The IoU of an empty prediction for an empty truth.")
 
