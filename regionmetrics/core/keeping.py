@@ -21,7 +21,8 @@ _RESERVED = frozenset({"frame", "boxes", "kind", "iou", "duration", "sample_scor
 def kept_fields(details: Mapping[str, Column], taken: Collection[str]) -> dict[str, Column]:
     """Return the kept columns under their own names, or with a prefix where an item has such a field already."""
     kept = {name.removeprefix(KEPT): column for name, column in details.items() if name.startswith(KEPT)}
-    return {KEPT_PREFIX * (name in taken or name in _RESERVED) + name: kept[name] for name in sorted(kept)}
+    taken = {*taken, *_RESERVED}
+    return {KEPT_PREFIX + name if name in taken else name: kept[name] for name in sorted(kept)}
 
 
 def varying_fields(details: Mapping[str, Column], samples: Items) -> dict[str, Column]:
@@ -31,7 +32,7 @@ def varying_fields(details: Mapping[str, Column], samples: Items) -> dict[str, C
         return {}
     ids, owners = coded(samples.fields["id"])
     varying: list[list[str]] = [[] for _ in ids]
-    for name in (KEPT_PREFIX * (KEPT_PREFIX + name in samples.fields) + name for name in kept):
+    for name in (KEPT_PREFIX + name if KEPT_PREFIX + name in samples.fields else name for name in kept):
         firsts: dict[int, Any] = {}
         cells = zip(owners.tolist(), samples.fields[name], strict=True)
         for owner in {owner for owner, cell in cells if firsts.setdefault(owner, cell) != cell}:

@@ -17,7 +17,8 @@ def is_chat(value: object) -> bool:
 def from_transcript(text: str) -> list[dict[str, str]]:
     """Return the chat in a ChatML transcript. Text before any marker is the assistant's."""
     head, *marked = text.split("<|im_start|>")
-    turns = [("assistant", head)] * bool(head) + [turn.partition("\n")[::2] for turn in marked]
+    turns = [("assistant", head)] if head else []
+    turns += [turn.partition("\n")[::2] for turn in marked]
     return [{"role": role.strip(), "content": content} for role, content in turns]
 
 

@@ -40,7 +40,6 @@ from regionmetrics.tasks.misses import box_miss_kinds
 from regionmetrics.tasks.place_ballots import by_overlap
 from regionmetrics.tasks.regions import known_size, true_masks
 
-_OUTSIDE_MARGIN = 0.05  # models overshoot an edge by a few pixels
 _STEPS = tuple(percent / 100 for percent in range(50, 100, 5))
 _SHOWN_STEPS = (0.5, 0.75, 0.9)
 
@@ -115,7 +114,7 @@ class BoxScorer(Framed):
         found = batch.remember(("found", self.reader()), lambda: ~np.array(readings.failures, object).astype(bool))
         boxes = self.placed(readings, batch.sizes, target)
         bounds = _bounds(batch.sizes, target)
-        outside = found & any_in_row((boxes > bounds * (1 + _OUTSIDE_MARGIN)) | (boxes < -bounds * _OUTSIDE_MARGIN))
+        outside = found & any_in_row(frame_fit.are_outside(boxes, bounds))
         boxes = self._mended(boxes, bounds)
         ious = np.where(found, self.overlap(boxes, truth), 0.0)
         hits = {f"acc@{limit:g}": ious >= limit if self.inclusive else ious > limit for limit in self.thresholds}

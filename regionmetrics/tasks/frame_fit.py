@@ -9,7 +9,7 @@ from typing import get_args
 
 import numpy as np
 
-from regionmetrics.geometry.arrays import Floats, ratio
+from regionmetrics.geometry.arrays import Bools, Floats, ratio
 from regionmetrics.geometry.boxes import BoxFormat, convert_boxes, paired_iou
 from regionmetrics.geometry.frames import DISTINCT, Frame, as_frame, change_frame, needs_size
 from regionmetrics.results.columns import as_numbers, coded
@@ -17,9 +17,15 @@ from regionmetrics.results.items import Items
 
 MANY_OUTSIDE = 0.05
 
+_OUTSIDE_MARGIN = 0.05  # models overshoot an edge by a few pixels
 _SAMPLE = 1_000  # items that are enough to tell
 _FAR_BETTER = 0.1  # the gain in accuracy, which must also turn two hits into three
 MIN_ITEMS = 20  # for fitting a scale, which would match any few boxes
+
+
+def are_outside(coordinates: Floats, bounds: Floats | float) -> Bools:
+    """Return which coordinates are clearly below 0 or over their bounds."""
+    return (coordinates > bounds * (1 + _OUTSIDE_MARGIN)) | (coordinates < -bounds * _OUTSIDE_MARGIN)
 
 
 def sample_of(items: Items) -> Items:

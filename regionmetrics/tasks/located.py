@@ -22,8 +22,6 @@ from regionmetrics.tasks import frame_fit, refit
 from regionmetrics.tasks.framed import Framed, frame_of_references
 from regionmetrics.tasks.several import Several
 
-_OUTSIDE_MARGIN = 0.05  # models overshoot an edge by a few pixels
-
 
 class Located(Framed):
     """A scorer that brings any number of answers into the frame of the truth."""
@@ -70,8 +68,7 @@ class Located(Framed):
 
     def _outside(self, answers: Several, sizes: Floats, frame: Frame) -> Bools:
         bounds = frame.scale or np.tile(sizes[answers.owners], answers.values.shape[1] // 2)
-        is_beyond = (answers.values > bounds * (1 + _OUTSIDE_MARGIN)) | (answers.values < -bounds * _OUTSIDE_MARGIN)
-        return answers.has_any(is_beyond)
+        return answers.has_any(frame_fit.are_outside(answers.values, bounds))
 
     def frame_fields(self, batch: Batch, sizes: Floats, frame: Frame) -> dict[str, Column]:
         """Return what an item needs for its numbers to be drawn."""
