@@ -1,7 +1,6 @@
 from . import judging, scorers
 from .api import load_result, requests, save_result, score
 from .conformance import check_scorer
-from .core.scorer import Scorer
 from .describing.describe import describe
 from .errors import InputError, MissingExtraError
 from .geometry.boundaries import boundary_f
@@ -69,7 +68,6 @@ __all__ = [
     "Resize",
     "Result",
     "RunLike",
-    "Scorer",
     "Skipped",
     "SquarePad",
     "Stored",
