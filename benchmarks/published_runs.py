@@ -185,7 +185,7 @@ _MOMENTS = ("r1@0.5", "r1@0.7", "map", "short_map", "highlight_map", "highlight_
 _QV_RUNS = [
     Run(
         "score qvhighlights",
-        name,
+        f"{name}, saved spans",
         files,
         dict(zip(_MOMENTS, figures.split(), strict=True)),
         references=("jayleicn/moment_detr/data/highlight_val_release.jsonl",),

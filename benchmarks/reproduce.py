@@ -35,15 +35,8 @@ runs are development checkpoints: neither are the runs behind the papers' tables
 | --- | --- | --- | --- | --- | --- | --- |
 {numbers}
 
-## Checked against the protocol only
-
-No public per-item predictions with a score were found for `reasonseg`, `lvis`, `paco`, `videorefer-d`,
-`videorefer-q`, `mdvp-bench`, `mathverse` or the crop IoU of `zoom-iou`. They follow the released scripts and are tested
-on worked examples, but no published number of theirs has been reproduced. The same holds for MIG-Bench's
-`official` protocol on the original release, for RefCOCO's `lmms-eval`, `internvl` and `vlmevalkit` protocols, and for
-`vlmevalkit` on V* and HR-Bench. For `screenspot` and the harnesses' protocols of GUI grounding, see
-[what each was checked against](benchmarks-gui.md#what-was-checked), and likewise
-[for time spans](benchmarks-spans.md#what-was-checked).
+For a benchmark or protocol that has no row here, we found no public predictions with a score, so no published number
+of it has been reproduced. Its section in [Benchmarks](benchmarks.md) says what it was checked against.
 
 ## The robust reading against saved verdicts
 

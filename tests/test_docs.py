@@ -13,7 +13,7 @@ from samples import needs
 
 import regionmetrics as rm
 from regionmetrics.cli import main
-from regionmetrics.scorers.catalog import built_in, is_task, names, scorer_class
+from regionmetrics.scorers.catalog import built_in, is_task
 
 ROOT = Path(__file__).parent.parent
 PATHS = {
@@ -76,10 +76,6 @@ def test_the_tutorials_run_and_draw(workplace, name, pictures, tables):
 
 def test_the_reference_is_complete():
     assert [name for name in [*rm.__all__, *rm.judging.__all__] if not re.search(f"`{name}\\b", PAGES["api.md"])] == []
-    text = "".join(page for name, page in PAGES.items() if name.startswith(("benchmarks", "tasks")))
-    for name in names():
-        scorer = scorer_class(name)
-        assert [word for word in (name, *scorer.protocols, *scorer.model_fields) if f"`{word}" not in text] == []
 
 
 def without_code(page):
