@@ -75,6 +75,11 @@ CONCLUDING = re.compile(
 _OTHERWISE = re.compile(r"(?:or|alternatively)\b|或", re.IGNORECASE)
 
 TENTATIVE = re.compile(r"\b(?:could|might|may be|maybe|perhaps|possibly)\b|可能", re.IGNORECASE)
+UNABLE = re.compile(
+    r"\b(?:cannot|can't|unable|impossible|not possible|insufficient|enough information|sorry|please provide"
+    r"|no (?:idea|way|clue|information))\b|无法",
+    re.IGNORECASE,
+)
 _CONFIDENCE = re.compile(r"^\W{0,3}confidence\b.{0,40}$", re.IGNORECASE | re.MULTILINE)
 
 

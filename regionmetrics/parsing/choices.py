@@ -10,6 +10,7 @@ from string import ascii_uppercase as LETTERS
 
 from regionmetrics.parsing.answers import (
     CONCLUDING,
+    UNABLE,
     WINDOW,
     after_answer,
     doubts_in,
@@ -21,7 +22,7 @@ from regionmetrics.parsing.answers import (
     uncorrected_text,
     withholds,
 )
-from regionmetrics.parsing.numbers import UNABLE, read_numbers
+from regionmetrics.parsing.numbers import read_numbers
 from regionmetrics.parsing.numerals import numbers_in
 from regionmetrics.parsing.options import as_options
 from regionmetrics.parsing.revisions import CONDITION, sounds_like_revision
