@@ -118,6 +118,12 @@ def rivals_of(sentence: str, ending: list[str]) -> list[str]:
     ]
 
 
+def all_rivals_of(sentence: str, ending: list[str]) -> list[str]:
+    """Return a sentence's rivals, and if it answers for one case, the sentences for the other cases."""
+    cases = filter(CONDITION.match, ending[-3:]) if CONDITION.match(sentence) else ()
+    return [*rivals_of(sentence, ending), *cases]
+
+
 def stated_answers(section: str) -> Iterator[str]:
     r"""Yield what a final section marks as its answer: its last `\boxed` and its last closing phrase, best first."""
     return (statement.text for statement in _statements(section))

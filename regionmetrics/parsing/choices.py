@@ -13,6 +13,7 @@ from regionmetrics.parsing.answers import (
     UNABLE,
     WINDOW,
     after_answer,
+    all_rivals_of,
     doubts_in,
     from_last_correction,
     plain,
@@ -25,7 +26,7 @@ from regionmetrics.parsing.answers import (
 from regionmetrics.parsing.numbers import read_numbers
 from regionmetrics.parsing.numerals import numbers_in
 from regionmetrics.parsing.options import as_options
-from regionmetrics.parsing.revisions import CONDITION, sounds_like_revision
+from regionmetrics.parsing.revisions import sounds_like_revision
 from regionmetrics.parsing.sections import boxed_values
 from regionmetrics.parsing.yes_no import extract_yes_no
 
@@ -145,9 +146,7 @@ def read_choices(text: str, options: Sequence[str], last_letter: str = "H") -> s
                 and not rivals_of(part, ending)
             ):
                 return ""
-            rivals = rivals_of(part, ending)
-            if CONDITION.match(part):
-                rivals += filter(CONDITION.match, ending[-3:])
+            rivals = all_rivals_of(part, ending)
             return "".join(sorted({*picks, *"".join(reader.picks(one, direct=True) for one in rivals)}))
     return "".join(sorted(listed)) if len(listed) > 1 else ""
 

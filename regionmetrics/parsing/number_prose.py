@@ -10,6 +10,7 @@ from regionmetrics.parsing.answers import (
     TENTATIVE,
     UNABLE,
     WINDOW,
+    all_rivals_of,
     doubts_in,
     plain,
     rivals_of,
@@ -22,7 +23,6 @@ from regionmetrics.parsing.quantities import (
     has_mathematics,
     whole_quantity,
 )
-from regionmetrics.parsing.revisions import CONDITION
 from regionmetrics.parsing.units import Quantity
 
 _LIST_MARK = re.compile(r"^[ *#]{0,6}(?:\d{1,2}[.)]|Step \d{1,2}[:.]?)\*{0,2} +(?=\S)", re.MULTILINE)
@@ -58,9 +58,7 @@ def read_prose(section: str) -> list[Quantity]:
         if UNABLE.search(sentence) or (UNABLE.search(opening[0]) and TENTATIVE.search(sentence)):
             return []
         if found := _in_sentence(sentence):
-            rivals = rivals_of(sentence, ending)
-            if CONDITION.match(sentence):
-                rivals += filter(CONDITION.match, ending[-3:])
+            rivals = all_rivals_of(sentence, ending)
             if _has_bold_number(opening[0]) and not (CONCLUDING.search(sentence) or _has_bold_number(sentence)):
                 rivals.append(opening[0])
             if len(opening) <= 3 and not _concludes(sentence) and not EQUALS.search(sentence):

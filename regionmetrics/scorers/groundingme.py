@@ -20,12 +20,12 @@ from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import Row
 from regionmetrics.core.verdicts import Measured, Reason
-from regionmetrics.errors import InputError
 from regionmetrics.parsing.box_lists import boxes_in
 from regionmetrics.parsing.revisions import after_retraction
 from regionmetrics.parsing.sections import final_section
 from regionmetrics.results.metrics import Report, mean
 from regionmetrics.results.result import Result
+from regionmetrics.tasks.box_cells import several_boxes_error
 from regionmetrics.tasks.box_sets import BOX_SET, BoxSetPrediction, boxes_of
 from regionmetrics.tasks.boxes import UNREADABLE_BOXES, BoxSetScorer, best_ious
 from regionmetrics.tasks.misses import box_miss_kinds
@@ -76,9 +76,7 @@ def _results(document: Mapping[str, Any], source: Source) -> Iterable[Record] | 
 def _as_reference(cell: Any) -> list[list[float]]:
     boxes = [box for box in BOX_SET.read_cell(cell) if any(box)]
     if len(boxes) > 1:
-        raise InputError(
-            f"The reference has {len(boxes)} boxes, where one is scored. For several, use the task `boxes`."
-        )
+        raise several_boxes_error(len(boxes))
     return boxes
 
 

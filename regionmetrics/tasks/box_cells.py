@@ -36,7 +36,7 @@ def as_box_prediction(cell: Any) -> BoxPrediction:
         value = list(map(unwrapped, value))
     if value and all(map(_has_names, value)):
         return tuple(filter(None, map(_named, value))) or None
-    if value and is_nested(value) and not _is_corner_pair(value):
+    if value and is_nested(value) and not is_corner_pair(value):
         return tuple(as_box(box) for box in value if not _is_blank_box(box)) or None
     return None if _is_blank_box(value) else _box(value)
 
@@ -60,12 +60,13 @@ def numbers_of(box: Parsed) -> Sequence[float]:
     return cast(Corners, from_keys(box)) if isinstance(box, dict) else box
 
 
-def _is_corner_pair(value: Sequence[Any]) -> bool:
+def is_corner_pair(value: Sequence[Any]) -> bool:
+    """Whether a list is two points, which stand for a box."""
     return len(value) == 2 and all(isinstance(point, (list, tuple)) and len(point) == 2 for point in value)
 
 
 def _box(value: Sequence[Any]) -> list[float]:
-    return as_box([*value[0], *value[1]] if _is_corner_pair(value) else value)
+    return as_box([*value[0], *value[1]] if is_corner_pair(value) else value)
 
 
 def _is_blank_box(box: Any) -> bool:
@@ -95,13 +96,16 @@ def _as_reference(cell: Any) -> list[float] | Region:
     value = listed(cell)
     inner = listed(unwrapped(value)) if not isinstance(unwrapped(value), (int, float)) else value
     is_flat = isinstance(inner, list) and len(inner) <= 5 and not (inner and is_nested(inner))
-    if is_flat or (isinstance(inner, list) and _is_corner_pair(inner)):
+    if is_flat or (isinstance(inner, list) and is_corner_pair(inner)):
         return _box(inner)
     if isinstance(inner, list) and are_boxes(inner):
-        raise InputError(
-            f"The reference has {len(inner)} boxes, where one is scored. For several, use the task `boxes`."
-        )
+        raise several_boxes_error(len(inner))
     return as_region(value)
+
+
+def several_boxes_error(count: int) -> InputError:
+    """Return the error for a reference with several boxes, given to a scorer of one."""
+    return InputError(f"The reference has {count} boxes, where one is scored. For several, use the task `boxes`.")
 
 
 BOX_PREDICTION = Kind("the model's text, a chat, or four numbers", as_box_prediction, _clean_predictions)

@@ -22,7 +22,7 @@ from regionmetrics.geometry.points import in_rings
 from regionmetrics.limits import MAX_REGIONS
 from regionmetrics.parsing.named_boxes import Corners, from_keys, usual_key
 from regionmetrics.results.columns import ArrayColumn, Column
-from regionmetrics.tasks.box_cells import are_boxes, listed
+from regionmetrics.tasks.box_cells import are_boxes, is_corner_pair, listed
 from regionmetrics.tasks.regions import Region, as_region, known_size, true_masks
 from regionmetrics.tasks.several import Several
 
@@ -86,7 +86,7 @@ def _as_target(cell: Any) -> list[float] | Region:
         return as_region(cell)
     if len(value) == 1 and len(value[0]) in (0, 2):  # a point or nothing, which would pass for a polygon
         return _as_target(value[0])
-    if len(value) == 2 and all(len(corner) == 2 for corner in value):
+    if is_corner_pair(value):
         return as_box([*value[0], *value[1]])
     if _has_fractions(value):
         check_no_detections(value)
