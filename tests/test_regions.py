@@ -32,6 +32,9 @@ def score(prediction, reference=MASK, columns=SIZE):
         (MASK, {"polygons": [[0.1, 0.1, 0.9, 0.1, 2.5, 0.9, 0.1, 0.9]]}, "within 0-1"),
         ([[10, 10, 50, 40, 0.9, 0]], MASK, "YOLO"),
         ([10, 10, 50, 40, 0.9, 17], MASK, "YOLO"),
+        ([[10, 10, 50, 40, 1, 0]], MASK, "YOLO"),
+        ([10, 10, 50, 40, 17, 1.0], MASK, "YOLO"),
+        ([[2, 10, 10, 50, 40, 0.9], [0, 5, 5, 9, 9, 1]], MASK, "YOLO"),
         ([2, 0.5, 0.5, 0.2, 0.2, 0.9], MASK, "YOLO"),
         (MASK, [[2, 10, 10, 50, 40, 0.9], [0, 5, 5, 9, 9, 0.3]], "YOLO"),
         ((MASK * 0.9).tolist(), MASK, "threshold scores"),
@@ -242,3 +245,9 @@ def test_a_reference_with_named_parts_is_refused_as_a_box(names):
     reference = dict(zip(names.split(), [10, 10, 40, 30, "cup"], strict=False))
     with pytest.raises(rm.InputError, match=r"in its reference: .* a box with named parts.*reference_format=xywh"):
         rm.score("box", answers([[10, 10, 50, 40]], reference), frame="pixels")
+
+
+@pytest.mark.parametrize("triangle", [[1, 1, 30, 5, 9, 30], [30, 5, 20, 30, 1, 8], [5, 30, 30, 20, 9, 1]])
+def test_a_triangle_may_have_a_coordinate_of_one(triangle):
+    rows = answers([[triangle]], {"polygons": [triangle]}, width=40, height=40)
+    assert rm.score("mask", rows).score == 100

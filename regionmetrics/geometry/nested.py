@@ -42,17 +42,23 @@ def has_rows(nested: object) -> bool:
 def check_no_detections(nested: Sequence[Any]) -> None:
     """Refuse rows of six numbers that may be a detector's boxes, and not triangles."""
     grid = _as_grid(nested if nested and hasattr(nested[0], "__len__") else [nested])
-    if grid is not None and grid.shape[1] == 6 and all(map(_is_detection, grid.tolist())):
+    if grid is not None and grid.shape[1] == 6 and _are_detections(grid):
         raise InputError(
             f"{brief(nested)} could be triangles, or boxes with a class and a confidence, as YOLO writes them. Score "
             'the four numbers of a box with the task `box`, or write triangles as {"polygons": ...}.'
         )
 
 
-def _is_detection(row: list[float]) -> bool:
-    """Whether six numbers have a class and a confidence at their ends, in an order that detectors use."""
-    orders = ((5, 4), (0, 5), (4, 5), (0, 1))
-    return any(row[label] >= 0 and row[label] % 1 == 0 and 0 < row[score] < 1 for label, score in orders)
+def _are_detections(rows: NDArray[Any]) -> bool:
+    """Whether rows of six numbers have a class and a confidence at their ends, in an order that detectors use."""
+    starts_with_corners = (rows[:, :2] < rows[:, 2:4]).all()
+    for label, score in ((5, 4), (0, 5), (4, 5), (0, 1)):
+        labels, scores = rows[:, label].tolist(), rows[:, score].tolist()
+        fits = all(own >= 0 and own % 1 == 0 for own in labels) and all(0 < own <= 1 for own in scores)
+        # A 1 is also a common coordinate, so confidences that are all 1 count only after a box's corners.
+        if fits and (min(scores) < 1 or (label >= 4 and starts_with_corners)):
+            return True
+    return False
 
 
 def _as_grid(nested: Sequence[Any]) -> NDArray[Any] | None:
