@@ -1,5 +1,6 @@
 """The task `answer` reads a reply and its reference in the same way."""
 
+import json
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from samples import needs
 
 import regionmetrics as rm
 from regionmetrics import limits
+from regionmetrics.integrations.rewards import AnswerReward
 
 
 def reason(reference, reply, benchmark="answer", **options):
@@ -63,6 +65,17 @@ def reason(reference, reply, benchmark="answer", **options):
 def test_numbers_and_words_need_no_extra(monkeypatch, reference, right, wrong):
     monkeypatch.setitem(sys.modules, "math_verify", None)
     assert [reply for reply in right + wrong if reason(reference, reply) == "correct"] == right
+
+
+@pytest.mark.parametrize(("other", "true"), [(4, 5), ("A", "B"), ("yes", "no"), ("cat", "dog")])
+def test_a_list_of_answers_in_json_is_no_answer(other, true):
+    first, last = {"answer": other}, {"answer": true}
+    lists = [[first, last], [first, *[last] * 5], {"a": first | {"why": "it's {so"}, "b": last}]
+    hedges = [*map(json.dumps, lists), str(lists[0]), f"{json.dumps(first)}\n{json.dumps(last)}"]
+    single = [[last, last], {"steps": [first], **last}, first | {"final_answer": true}]
+    answers = [*map(json.dumps, single), f"The format is {json.dumps(first)}. Mine is {json.dumps(last)}"]
+    assert [reply for reply in hedges + answers if reason(str(true), reply) == "correct"] == answers
+    assert AnswerReward()(hedges[:1], reference=[str(true)]) == [0]
 
 
 def test_tolerance_holds_across_units_and_for_roots():

@@ -31,6 +31,8 @@ _NOT_ITS_OWN = re.compile(
     re.IGNORECASE,
 )
 _JSON_VALUE = re.compile(r""" ?(?:"((?:[^"\\\n]|\\.){0,2000})"|'([^'\n]{0,2000})'|(-?[\d.]{1,30}|null))\s{0,9}[,}]""")
+_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?""", re.DOTALL)
+_PROSE_WORD = re.compile(r"\b(?!(?:true|false|null|none|json|or|and)\b)[^\W\d]{2}", re.IGNORECASE)
 # A bare "Answer:" may head a worked solution, which starts with given numbers and ends by inferring another.
 _WORKING = re.compile(r"[*\s]{0,9}(?:The|There|First|We|To|Let)\b[^\n.\d]{0,80}\d")
 _INFERS_NUMBER = re.compile(r"(?:\A|, )(?:so|therefore|thus|hence)\b[^\d]{0,200}\d", re.IGNORECASE)
@@ -140,7 +142,7 @@ def doubts_in(section: str) -> str:
 
 
 def withholds(section: str) -> bool:
-    """Whether a reply ends by refusing, only asks back, or gives answers only for this case and that."""
+    """Whether a reply ends by refusing, only asks back, lists several answers as data, or has one for each case."""
     rest = after_answer(section)[-WINDOW:]
     if any(map(refuses, sentences(rest)[-1:])) or _ONLY_ASKS.fullmatch(section):
         return True
@@ -148,6 +150,8 @@ def withholds(section: str) -> bool:
     if not marks:
         # A full stop after a letter ends no sentence, so "If it is lit, A. If not, B." is one.
         return any(CONDITION.match(last) and _NEXT_CASE.search(last) for last in sentences(rest)[-1:])
+    if _lists_answers(section):
+        return True
     last = max(marks, key=lambda mark: mark.start)
     if _DISOWNED.search(section, max(last.start - 40, 0), last.start):
         return True
@@ -161,6 +165,23 @@ def withholds(section: str) -> bool:
     is_followed = any(re.match(r"(?i)otherwise|if not\b", sentence) for sentence in sentences(rest))
     rivals = [mark for mark in cases if mark.text != last.text]
     return is_followed or refuses(rest) or (bool(rivals) and not CONCLUDING.search(_lead_in(section, last)))
+
+
+def _lists_answers(section: str) -> bool:
+    """Whether the last answer in JSON has others beside it that differ, as in [{"answer": 4}, {"answer": 5}]."""
+    if '":' not in section and "':" not in section:
+        return False
+    phrases = _phrases(section, 26)
+    return any(own.text != phrases[-1].text and _are_siblings(section, own, phrases[-1]) for own in phrases)
+
+
+def _are_siblings(section: str, first: _Statement, last: _Statement) -> bool:
+    """Whether two answers have one key and only data between them, and the first is no step nested further in."""
+    key = section[last.start - 1 : last.end]
+    if not key.startswith(("'", '"')) or section[first.start - 1 : first.end] != key:
+        return False
+    between = _QUOTED.sub("", section[first.end : last.start - 1])
+    return between.count("}") <= between.count("{") and not _PROSE_WORD.search(between)
 
 
 def _lead_in(section: str, mark: _Statement) -> str:
