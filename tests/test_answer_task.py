@@ -78,6 +78,17 @@ def test_a_list_of_answers_in_json_is_no_answer(other, true):
     assert AnswerReward()(hedges[:1], reference=[str(true)]) == [0]
 
 
+@pytest.mark.parametrize("mark", ["{}", "\\boxed{{{}}}", "The answer is ${}$."])
+def test_the_right_side_of_an_equation_is_no_answer(mark):
+    relations = ["x^2 + y = 2", "2x = 2", r"\frac{x}{3} = 2", "x >= 2", "x <= 2", "x != 2"]
+    named = ["x = 2", "AB = 2", "x_{n+1} = 2", "f(-1) = 2", r"\angle A = 2", "s = a + b = 2"]
+    worked = ["1 + 1 = 2", "1 x 2 = 2", "1 m + 1 m = 2 m", r"\frac{4}{2} = 2", "2! = 2"]
+    right = [text for text in relations + named + worked if reason("2", mark.format(text)) == "correct"]
+    assert right == named + worked
+    assert reason(r"\sqrt{2}", mark.format(r"x + y = \sqrt{2}")) == "undecided"
+    assert AnswerReward()([mark.format("x^2 + y = 2")] * 2, reference=["2", "x^2+y=2"]) == [0, 1]
+
+
 def test_tolerance_holds_across_units_and_for_roots():
     cases = [("1 m", "104 cm"), ("1 m", "106 cm"), (r"2\sqrt{3}", "3.46")]
     assert [reason(*case, tolerance=0.05) for case in cases] == ["correct", "wrong", "correct"]

@@ -7,6 +7,7 @@ import re
 
 from regionmetrics.parsing.answers import plain
 from regionmetrics.parsing.arithmetic import value_of
+from regionmetrics.parsing.equations import is_equation
 from regionmetrics.parsing.formula_pool import compare_formulas
 
 _UNIT = (
@@ -40,6 +41,8 @@ def same_expression(answer: str, gold: str) -> bool | None:
     """Say whether two bare expressions are equal, or None if that is open. Only algebra goes to math-verify."""
     if answer.replace(" ", "") == gold.replace(" ", ""):
         return True
+    if is_equation(answer) and "=" not in gold:  # math-verify would compare its right side alone
+        return None
     own, true = value_of(answer), value_of(gold)
     if own is not None and true is not None:
         if not math.isclose(own, true, rel_tol=1e-5, abs_tol=1e-6):

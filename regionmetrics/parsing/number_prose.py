@@ -16,7 +16,8 @@ from regionmetrics.parsing.answers import (
     rivals_of,
     sentences,
 )
-from regionmetrics.parsing.number_sentences import EQUALS, NOTHING, is_only_bounds, offered_in
+from regionmetrics.parsing.equations import EQUALS
+from regionmetrics.parsing.number_sentences import NOTHING, is_only_bounds, offered_in
 from regionmetrics.parsing.numerals import numbers_in
 from regionmetrics.parsing.quantities import (
     distinct,

@@ -6,6 +6,7 @@ import re
 from fractions import Fraction
 from itertools import pairwise
 
+from regionmetrics.parsing.equations import EQUALS, is_equation
 from regionmetrics.parsing.numerals import Numeral, numbers_in, spelled_in
 from regionmetrics.parsing.quantities import (
     SYMBOLIC,
@@ -51,7 +52,6 @@ _ALTERNATIVE = re.compile(r"[^\d,.;()]{0,12},? ?(?:\bor\b|或者?)[^\d,.;]{0,10}
 _RANGE = re.compile(r" to |[-–~]")
 _PREMISE = re.compile(r"\A(?:At|When|For) \w{1,9} ?= ?[^\s,]{1,30}, |\A(?:In|By|As of) (?:19|20)\d\d, (?=.*\d)")
 _NEXT_UNKNOWN = re.compile(r"(?:[,;]|,? and) {0,3}(?=[A-Za-z](?:_\{?\d\}?)? ?=)")
-EQUALS = re.compile(r"=|≈|\\approx")
 _MINUS = re.compile(r"(?<![\d ])–|(?<!\d) –(?=\d)|\b[Nn]egative (?=\d)|(?:\A ?|(?<=is ))(?:[Mm]inus|−) (?=\d)")
 
 
@@ -75,6 +75,8 @@ def offered_in(sentence: str, *, stated: bool) -> list[Quantity]:
         sentence = _PREMISE.sub("", sentence)
     clauses = re.split(r"\bor\b|或", _NEXT_UNKNOWN.sub(" or ", sentence) if stated else sentence)
     clauses = clauses if all(map(EQUALS.search, clauses)) else [sentence]
+    if any(map(is_equation, clauses)):
+        return []
     return distinct([found for one in clauses for found in _settled(EQUALS.split(one)[-1], stated=stated)])
 
 

@@ -13,8 +13,8 @@ from regionmetrics.parsing.units import Quantity, noun_at, same_amount, unit_at,
 SYMBOLIC = re.compile(r"\\(?:sqrt|pi|[dt]?frac|infty)|[√π∞]|(?<![a-z])(?:sqrt|pi|(?:square|cube) root)\b")
 # What makes a number a part of something larger: a formula, a bound, a range, a time or a date.
 _PART_BEFORE = re.compile(
-    r"(?:[<>≤≥≠×÷±∓]|\\(?:[lgn]eq?|times|cdot|div|pm|mp)|\+/?-|\b[pP]lus or minus|[\w)] ?[+*]|[\d)] [-–]|\b[a-z] -"
-    r"|(?<![a-z])(?:sin|cos|tan|log|ln|exp)[ (]|\^\(|\b[a-z]/|\d[:/]|\d x|\d(?:%|°)? ?(?:to|[-–—~])"
+    r"(?:[<>≤≥≠×÷±∓]|[<>!]=|\\(?:[lgn]eq?|times|cdot|div|pm|mp)|\+/?-|\b[pP]lus or minus|[\w)] ?[+*]|[\d)] [-–]"
+    r"|\b[a-z] -|(?<![a-z])(?:sin|cos|tan|log|ln|exp)[ (]|\^\(|\b[a-z]/|\d[:/]|\d x|\d(?:%|°)? ?(?:to|[-–—~])"
     r"|\b(?:twice|half of|root|power of)|\d% of|\bis [-–]|\blog_\S{1,6} |(?<!百)分之|\|(?! ))"
     r" ?\Z"
 )
