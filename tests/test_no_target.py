@@ -31,6 +31,21 @@ def test_refusals_and_their_lookalikes(task):
     assert reasons(task, refusals + others, []) == dict.fromkeys(refusals, "correct") | dict.fromkeys(others, "none")
 
 
+@pytest.mark.parametrize("task", ["point", "boxes"])
+def test_placing_one_thing_and_denying_another_is_no_refusal(task):
+    open_ones = [
+        *("a cat on the left, but there is no dog", "There is no dog. The cat is in the upper right corner."),
+        *("A cat sits at the top and there are no dogs.", "I see a cat in the middle; I cannot find a dog."),
+    ]
+    refusals = [
+        *("There is no dog on the left.", "On the left, there is no dog.", "The dog on the left is not visible."),
+        *("The man on the left wears blue, so there is no such person.", "I'm sorry, but there is no dog."),
+        *('The cat on the left is black. {"bbox_2d": null}', "I looked at the top, but I cannot find it."),
+    ]
+    expected = dict.fromkeys(open_ones, "none") | dict.fromkeys(refusals, "correct")
+    assert reasons(task, open_ones + refusals, []) == expected
+
+
 def test_prose_does_not_double_a_marked_list_of_boxes():
     ends = [f"```json\n[{BOX}]\n```", rf"\boxed{{{BOX}}}", f"FINAL ANSWER: {BOX}", f"Answer: {BOX}"]
     assert set(reasons("boxes", [f"I see {BOX} and {FAR}.\n{end}" for end in ends], [BOX]).values()) == {"correct"}

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from regionmetrics.parsing.patterns import deferred
+
 _ENDS = 400  # characters at each end of a text, where a model says such a thing
 _TARGET = (
     r"(?:target|object|element|button|icon|item|match|instance|box|bounding box|point|region|option|moment)(?:e?s)?"
@@ -43,6 +45,15 @@ _ASIDE = re.compile(r"\b\d{2,5} ?[x×] ?\d{2,5}\b|\b(?:please )?let me know\b[^.
 _UNSETTLED = re.compile(r"\b(?:if|whether|unless|maybe|perhaps|but|however|let me|instead)\b|success|\d")
 _EITHER = re.compile(r"\b(?:is|are|be) either\b|\A\W{0,9}either\b")
 _SENTENCE = re.compile(r"[^.!?\n]+")
+_CLAUSE_END = deferred(r"[.!?;,\n]|\b(?:but|while|whereas|(?:al)?though|and(?= there\b| no\b| i\b))\b")
+_NEGATION = deferred(r"\b(?:no|not|none|nothing|cannot|unable|absent)\b|n't")
+_PLACED = deferred(
+    r"\w (?:on|at|in|to|near) the (?:far )?(?:left|right|top|bottom|upper|lower|cent(?:er|re)|middle|corner)\b"
+)
+# Words that can only mean what was asked for, whatever else a reply describes.
+_ASKED_FOR = deferred(
+    r"\b(?:such|targets?|match\w{0,3}|fits?|descri(?:bed|ption)|requested|specified)\b" rf"|{_FIND} (?:it|them)\b"
+)
 
 
 def says_no_target(words: str) -> bool:
@@ -51,8 +62,27 @@ def says_no_target(words: str) -> bool:
     >>> [says_no_target(text) for text in ("[]", "There are none.", "It is on the left.", "")]
     [True, True, False, False]
     """
+    return denies_something(words) and not _may_place_target(_ends(words))
+
+
+def _ends(words: str) -> str:
     ends = words if len(words) <= 2 * _ENDS else f"{words[:_ENDS]}\n{words[-_ENDS:]}"
-    text = _ASIDE.sub("", ends.lower().replace("’", "'"))
+    return _ASIDE.sub("", ends.lower().replace("’", "'"))
+
+
+def _may_place_target(text: str) -> bool:
+    """Whether prose says where one thing is and denies another. Only the question could tell which is the target."""
+    if not _PLACED.search(text) or _AS_DATA.search(text):
+        return False
+    clauses = _CLAUSE_END.split(text)
+    if any(_NEGATION.search(clause) and _ASKED_FOR.search(clause) for clause in clauses):
+        return False
+    return any(_PLACED.search(clause) and not _NEGATION.search(clause) for clause in clauses)
+
+
+def denies_something(words: str) -> bool:
+    """Whether a model's final words say that something is not there, be it the target or another thing."""
+    text = _ends(words)
     if _FAILED_CALL.search(text):
         return False
     if _AS_DATA.search(text):
