@@ -46,6 +46,10 @@ def test_placing_one_thing_and_denying_another_is_no_refusal(task):
     assert reasons(task, open_ones + refusals, []) == expected
 
 
+def test_a_size_after_a_denial_is_no_point():
+    assert len(rm.parse_points("A menu is on the left, but there is no Export button. The window is (800, 600).")) == 0
+
+
 def test_prose_does_not_double_a_marked_list_of_boxes():
     ends = [f"```json\n[{BOX}]\n```", rf"\boxed{{{BOX}}}", f"FINAL ANSWER: {BOX}", f"Answer: {BOX}"]
     assert set(reasons("boxes", [f"I see {BOX} and {FAR}.\n{end}" for end in ends], [BOX]).values()) == {"correct"}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from regionmetrics.parsing.absence import says_no_target
+from regionmetrics.parsing.absence import denies_something
 from regionmetrics.parsing.point_mentions import REACH, Mention, NamedPoint, joined, pattern
 
 # `key` and `box` are marked as a point and as a box. A `landmark` is a place that helps to find another one, and an
@@ -188,7 +188,7 @@ def _in_context(own: Placed, text: str, *, is_alone: bool) -> Placed:
         return own
     if is_offered(own) or min(own.mention.numbers) < 0:
         return own
-    return own._replace(role="aside") if says_no_target(text[: own.mention.start - len(own.lead)]) else own
+    return own._replace(role="aside") if denies_something(text[: own.mention.start - len(own.lead)]) else own
 
 
 def is_offered(own: Placed) -> bool:
