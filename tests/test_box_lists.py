@@ -86,6 +86,9 @@ def test_treebench_counts_boxes_that_its_protocol_does_not_read():
     "prediction",
     [
         [{"bbox": A, "confidence": 0.9}, {"bbox": FAR, "confidence": 0.1}],
+        {"boxes": [A, FAR], "logits": [0.9, 0.1], "phrases": ["cat", "cat"]},
+        [{"box": A, "logit": 0.9}, {"box": FAR, "logit": 0.1}],
+        json.dumps({"boxes": [A, FAR], "logits": [0.9, 0.1]}),
         {"pred_boxes": [A, FAR], "pred_scores": [0.9, 0.1]},
         {"boxes": np.array([A, FAR]), "conf": np.array([0.9, 0.1])},
         f'```json\n[{{"bbox_2d": {A}, "score": 0.9}}, {{"bbox_2d": {FAR}, "score": 0.1}}]\n```',
@@ -93,6 +96,10 @@ def test_treebench_counts_boxes_that_its_protocol_does_not_read():
 )
 def test_more_forms_of_scores(prediction):
     assert rm.score("grefcoco", [{"id": 1, "prediction": prediction, "reference": [A]}]).score == 100
+
+
+def test_logits_beside_a_column_of_boxes():
+    assert rm.score("grefcoco", [{"id": 1, "boxes": [A, FAR], "logits": [0.9, 0.1]}], {1: [A]}).score == 100
 
 
 def test_scores_that_cannot_filter_are_pointed_out():

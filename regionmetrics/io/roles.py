@@ -277,7 +277,7 @@ def _places(counts: Counter[Content]) -> Content | None:
 
 def is_detections(value: Mapping[Any, Any]) -> bool:
     """Whether an object is a detector's boxes with their scores."""
-    return all(any(str(key).endswith(ends) for key in value) for ends in ("boxes", ("scores", "confidences")))
+    return all(any(str(key).endswith(ends) for key in value) for ends in ("boxes", ("scores", "confidences", "logits")))
 
 
 def _content(cell: Any) -> Content:

@@ -49,6 +49,10 @@ def _detections(record: Record, source: Source) -> Record:
     return renamed(record, id="image_id") | renamed(record, id="id", prediction="boxes")
 
 
+def _detections_with_logits(record: Record, source: Source) -> Record:
+    return _detections(record, source) | renamed(record, scores="logits")
+
+
 class GRefCoco(Boxes):
     """gRefCOCO as boxes: a referring expression has one target, several or none."""
 
@@ -56,7 +60,10 @@ class GRefCoco(Boxes):
     prediction_kind = SCORED_BOX_SET
     protocols = {"official": {"frame": "pixels"}}
     files = Files(
-        (Layout("boxes scores", _detections), *HARNESSES), _expressions, split=split_of, named="g[-_]?refcoco"
+        (Layout("boxes scores", _detections), Layout("boxes logits", _detections_with_logits), *HARNESSES),
+        _expressions,
+        split=split_of,
+        named="g[-_]?refcoco",
     )
     details = {**Boxes.details, "scores": "a detector's confidence in each predicted box"}
 

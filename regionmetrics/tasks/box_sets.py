@@ -22,7 +22,7 @@ BoxSetPrediction = str | list[Parsed] | None
 
 _BOX_KEYS = ("bbox_2d", "box_2d", "bbox", "box")
 _LIST_KEYS = ("boxes", "bboxes", "pred_boxes")
-_SCORE_KEYS = ("score", "confidence", "conf")
+_SCORE_KEYS = ("score", "confidence", "conf", "logit", "logits")  # Grounding DINO calls its probabilities logits
 _SCORES_KEYS = ("scores", "confidences", "pred_scores")
 
 
