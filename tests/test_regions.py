@@ -240,7 +240,19 @@ def test_seg_zeros_saved_areas(tmp_path):
         rm.score("reasonseg", [{**rows[0], "union": 1}])
 
 
-@pytest.mark.parametrize("names", ["x y width height", "x1 y1 x2 y2", "left top w h label"])
+@pytest.mark.parametrize("names", ["x1 y1 x2 y2", "xmin ymin xmax ymax label", "left top right bottom"])
+def test_a_true_box_may_name_its_corners(names):
+    box = dict(reversed([*zip(names.split(), [10, 20, 50, 40, "cup"], strict=False)]))
+    for reference in (box, [box], str(box), {"bbox": box, "label": "cup"}):
+        rows = answers([[10, 20, 50, 40], [10, 20, 20, 40]], reference)
+        assert [item["iou"] for item in rm.score("box", rows, frame="pixels").items] == [1, 0.25]
+        with pytest.raises(rm.InputError, match="Leave reference_format= out"):
+            rm.score("box", rows, frame="pixels", reference_format="xywh")
+    with pytest.raises(rm.InputError, match="2 boxes, where one is scored"):
+        rm.score("box", answers([[10, 20, 50, 40]], [box, box]), frame="pixels")
+
+
+@pytest.mark.parametrize("names", ["x y width height", "left top w h label"])
 def test_a_reference_with_named_parts_is_refused_as_a_box(names):
     reference = dict(zip(names.split(), [10, 10, 40, 30, "cup"], strict=False))
     with pytest.raises(rm.InputError, match=r"in its reference: .* a box with named parts.*reference_format=xywh"):

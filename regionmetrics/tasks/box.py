@@ -37,6 +37,7 @@ from regionmetrics.tasks.box_cells import (
 )
 from regionmetrics.tasks.framed import Framed, frame_of_references
 from regionmetrics.tasks.misses import box_miss_kinds
+from regionmetrics.tasks.named_truth import check_format_fits_names
 from regionmetrics.tasks.place_ballots import by_overlap
 from regionmetrics.tasks.regions import known_size, true_masks
 
@@ -275,6 +276,7 @@ class Box(BoxScorer):
     def _true_boxes(self, batch: Batch) -> Floats:
         if isinstance(batch.references, ArrayColumn):
             return self.true_corners(batch.references.array)
+        check_format_fits_names(self.reference_format, batch)
         boxes = as_numbers(each(batch, _true_box), 4)
         is_written = np.array([isinstance(reference, list) for reference in batch.references])
         return np.where(is_written[:, None], self.true_corners(boxes), boxes)

@@ -17,6 +17,7 @@ from regionmetrics.parsing.literals import structured
 from regionmetrics.parsing.named_boxes import Corners, from_keys, usual_key
 from regionmetrics.parsing.sections import final_section, last_turn
 from regionmetrics.results.columns import ArrayColumn, Column
+from regionmetrics.tasks.named_truth import named_corners
 from regionmetrics.tasks.regions import Region, as_region
 
 Which = Literal["first", "last", "any"]
@@ -95,6 +96,10 @@ def are_boxes(rows: Sequence[Any]) -> bool:
 def _as_reference(cell: Any) -> list[float] | Region:
     value = listed(cell)
     inner = listed(unwrapped(value)) if not isinstance(unwrapped(value), (int, float)) else value
+    if named := named_corners(value) or named_corners(inner):
+        if len(named) > 1:
+            raise several_boxes_error(len(named))
+        return named[0]
     is_flat = isinstance(inner, list) and len(inner) <= 5 and not (inner and is_nested(inner))
     if is_flat or (isinstance(inner, list) and is_corner_pair(inner)):
         return _box(inner)

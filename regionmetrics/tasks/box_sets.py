@@ -16,11 +16,10 @@ from regionmetrics.parsing.absence import says_no_target
 from regionmetrics.parsing.box_lists import boxes_in
 from regionmetrics.parsing.chats import is_chat
 from regionmetrics.tasks.box_cells import Parsed, are_boxes, as_box_prediction, listed, numbers_of
-from regionmetrics.tasks.targets import named_corners
+from regionmetrics.tasks.named_truth import BOX_KEYS, named_corners
 
 BoxSetPrediction = str | list[Parsed] | None
 
-_BOX_KEYS = ("bbox_2d", "box_2d", "bbox", "box")
 _LIST_KEYS = ("boxes", "bboxes", "pred_boxes")
 _SCORE_KEYS = ("score", "confidence", "conf", "logit", "logits")  # Grounding DINO calls its probabilities logits
 _SCORES_KEYS = ("scores", "confidences", "pred_scores")
@@ -29,7 +28,7 @@ _SCORES_KEYS = ("scores", "confidences", "pred_scores")
 def _bare(value: Any) -> Any:
     """Return boxes without the objects that hold them beside a label or a score."""
     if isinstance(value, Mapping):
-        return next((_bare(listed(value[key])) for key in (*_LIST_KEYS, *_BOX_KEYS) if key in value), value)
+        return next((_bare(listed(value[key])) for key in (*_LIST_KEYS, *BOX_KEYS) if key in value), value)
     if isinstance(value, (list, tuple)) and value and isinstance(value[0], Mapping):
         return list(map(_bare, value))
     return value

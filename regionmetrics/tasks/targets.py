@@ -19,41 +19,13 @@ from regionmetrics.geometry.coco import BLOCK, as_rings, canonical_rles, to_rle,
 from regionmetrics.geometry.matching import pairs_within
 from regionmetrics.geometry.nested import check_no_detections
 from regionmetrics.geometry.points import in_rings
-from regionmetrics.limits import MAX_REGIONS
-from regionmetrics.parsing.named_boxes import Corners, from_keys, usual_key
 from regionmetrics.results.columns import ArrayColumn, Column
 from regionmetrics.tasks.box_cells import are_boxes, is_corner_pair, listed
+from regionmetrics.tasks.named_truth import NamedCorners, check_format_fits_names, labelled_box, named_corners
 from regionmetrics.tasks.regions import Region, as_region, known_size, true_masks
 from regionmetrics.tasks.several import Several
 
 Edges = Literal["included", "excluded", "inset"]
-
-_BOX_KEYS = ("bbox_2d", "box_2d", "bbox", "box")
-_OTHER_FORMS = {"segmentation", "mask", "polygon", "counts"}
-
-
-class NamedCorners(list[float]):
-    """A true box that was written with names, which no `reference_format` may read as anything else."""
-
-
-def named_corners(value: Any) -> list[NamedCorners]:
-    """Return the boxes of an object with keys such as x1, y1, x2, y2, or of a list of them. Anything else has none."""
-    objects = value if isinstance(value, (list, tuple)) else [value]
-    boxes = []
-    for own in objects:
-        box = _labelled_box(own) or own
-        if not isinstance(box, Mapping) or box.keys() & _OTHER_FORMS:
-            return []
-        pairs = [(key, number) for name, number in box.items() if (key := usual_key(str(name)))]
-        # A width and a height beside the corners may be the image's. Without corners, x and y may be a centre.
-        sides = [(key, number) for key, number in pairs if key[1:].isdigit()]
-        corners = from_keys(dict(sides))
-        if len(sides) != 4 or not isinstance(corners, Corners):
-            return []
-        boxes.append(NamedCorners(as_box(list(corners))))
-    if len(boxes) > MAX_REGIONS:
-        raise InputError(f"The reference has more boxes than the limit of {MAX_REGIONS:,}.")
-    return boxes
 
 
 def _as_target(cell: Any) -> list[float] | Region:
@@ -75,8 +47,8 @@ def _as_target(cell: Any) -> list[float] | Region:
         return _as_target(inner) if isinstance(inner, list) else _as_object(value)
     if not value or are_boxes(value):
         return _boxes(value)
-    if isinstance(value[0], Mapping) and any(_labelled_box(part) is not None for part in value):
-        return _boxes([_labelled_box(part) or part for part in value])
+    if isinstance(value[0], Mapping) and any(labelled_box(part) is not None for part in value):
+        return _boxes([labelled_box(part) or part for part in value])
     if not is_nested(value):
         if len(value) == 2:
             raise InputError(f"The reference {brief(value)} is a point. Give the box, polygon or mask around it.")
@@ -104,15 +76,8 @@ def _as_boxes(cell: Any) -> list[float] | Region:
 
 
 def _as_object(value: Any) -> list[float] | Region:
-    box = None if not isinstance(value, Mapping) or value.keys() & {"counts", "shapes"} else _labelled_box(value)
+    box = None if not isinstance(value, Mapping) or value.keys() & {"counts", "shapes"} else labelled_box(value)
     return as_region(value) if box is None else as_box(box)
-
-
-def _labelled_box(value: Any) -> Any:
-    """Return the box of an object that holds it beside a label. One that has a mask as well could mean either."""
-    if not isinstance(value, Mapping) or value.keys() & _OTHER_FORMS:
-        return None
-    return next((listed(value[key]) for key in _BOX_KEYS if value.get(key) is not None), None)
 
 
 def _has_fractions(parts: Sequence[Sequence[Any]]) -> bool:
@@ -142,10 +107,7 @@ TARGET = Kind("a box, several, a polygon or a mask; [] where there is no target"
 
 def true_corners(written: Several, box_format: BoxFormat, batch: Batch) -> Floats:
     """Return true boxes as x1, y1, x2, y2, refusing any that is inverted."""
-    if box_format != "xyxy" and not isinstance(batch.references, ArrayColumn):
-        for item, reference in enumerate(batch.references):
-            if _has_names(reference):
-                raise batch.error(item, "The reference's keys say that it is corners. Leave reference_format= out.")
+    check_format_fits_names(box_format, batch)
     # Rounding keeps 0.1 + 0.2 the 0.3 that a file of corners would have.
     corners = written.values if box_format == "xyxy" else convert_boxes(written.values, box_format, "xyxy").round(9)
     if (inverted := (corners[:, 2:] < corners[:, :2]).any(axis=1)).any():
@@ -156,11 +118,6 @@ def true_corners(written: Several, box_format: BoxFormat, batch: Batch) -> Float
             "as COCO's are, pass reference_format=xywh.",
         )
     return corners
-
-
-def _has_names(reference: Any) -> bool:
-    boxes = reference.get("boxes", ()) if isinstance(reference, Mapping) else reference
-    return isinstance(boxes, NamedCorners) or any(isinstance(box, NamedCorners) for box in boxes or ())
 
 
 class Targets:
