@@ -17,9 +17,10 @@ from regionmetrics.describing.fitting import Fittable, NoFitError, best_fit, sam
 from regionmetrics.describing.tasks import matching_tasks
 from regionmetrics.describing.videos import as_videos
 from regionmetrics.errors import InputError, LayoutError
+from regionmetrics.io.column_names import id_columns, prediction_rank
 from regionmetrics.io.mapping import written_mapping
 from regionmetrics.io.proposals import proposals
-from regionmetrics.io.roles import Proposal, id_columns, is_unique, prediction_rank
+from regionmetrics.io.roles import Proposal, is_unique
 from regionmetrics.io.survey import Survey, survey
 from regionmetrics.io.types import RunLike
 from regionmetrics.listing import usable_scorers

@@ -8,8 +8,9 @@ from typing import Any
 
 from regionmetrics.core.layouts import Files
 from regionmetrics.errors import InputError
+from regionmetrics.io.column_names import counts_rows, id_columns
 from regionmetrics.io.mapping import written_mapping
-from regionmetrics.io.roles import Proposal, counts_rows, id_columns, is_unique, propose
+from regionmetrics.io.roles import Proposal, is_unique, propose
 from regionmetrics.io.span_roles import with_span_predictions, with_spans
 from regionmetrics.io.survey import Survey, survey
 

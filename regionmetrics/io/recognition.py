@@ -12,8 +12,8 @@ from regionmetrics.core.kinds import MALFORMED, CellError
 from regionmetrics.core.layouts import Files, Layout, OtherNames, Record, Source
 from regionmetrics.errors import InputError, LayoutError, brief
 from regionmetrics.io.claims import note_totals
+from regionmetrics.io.column_names import prediction_rank
 from regionmetrics.io.nesting import value_at
-from regionmetrics.io.roles import prediction_rank
 from regionmetrics.io.sheets import column_name
 from regionmetrics.parsing.literals import structured
 

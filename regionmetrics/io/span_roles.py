@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from regionmetrics.core.cells import unwrapped
-from regionmetrics.io.roles import REGIONS, Columns, Proposal, prediction_rank, propose
+from regionmetrics.io.column_names import prediction_rank
+from regionmetrics.io.contents import MOST, REGIONS
+from regionmetrics.io.roles import Columns, Proposal, propose
 from regionmetrics.parsing.spans import spans_in
 
 _OF_TIME = r"time|span|segment|window|moment|interval"
@@ -17,7 +19,6 @@ _OTHERS = {"video": r"(?:video|vid)(?:[_ ]?(?:id|name|path|file))?", "duration":
 _DATE = re.compile(r"[0-9]{9}|[0-9]{4}-")  # as in the log of a request
 _ENOUGH = 20  # pairs in order, for points to be unlikely
 _SAMPLE = 200
-_MOST = 0.95
 
 
 def with_spans(proposal: Proposal, columns: Columns, *, has_prediction: bool = True) -> Proposal:
@@ -90,7 +91,7 @@ def _holds_spans(name: str, cells: Sequence[Any], *, is_video: bool) -> bool:
     texts = [str(unwrapped(cell.tolist() if hasattr(cell, "tolist") else cell))[:200] for cell in cells[:_SAMPLE]]
     read = [found[0] for found in map(spans_in, texts) if not isinstance(found, str) and len(found) == 1]
     spans = [span for span in read if 0 <= span.start <= span.end]
-    if not spans or len(spans) < _MOST * len(texts):
+    if not spans or len(spans) < MOST * len(texts):
         return False
     return (
         is_video

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 from regionmetrics.core.cells import as_python, from_text, is_empty
 from regionmetrics.core.layouts import Files, Source
 from regionmetrics.errors import InputError
+from regionmetrics.io.column_names import is_answer_name, is_usual_name
+from regionmetrics.io.contents import is_one_value
 from regionmetrics.io.records import Records
-from regionmetrics.io.roles import is_answer_name, is_detections, is_usual_name
 from regionmetrics.io.sheets import column_name
 
 _SAMPLE = 3_000  # records that are enough to tell
 _DEPTH = 3
 _MAX_KEYS = 500  # an object with more maps ids to values, and its keys are no columns
-_MASK_KEYS = frozenset({"counts", "polygons", "shapes"})
 _SOME_MASK = {"size": [1, 1], "counts": [0, 1]}
 
 
@@ -87,16 +87,11 @@ def _holds_records(cell: Any) -> bool:
     return len(members) > 1 and all(_has_answer(member) and len(member) > 1 for member in islice(members, 3))
 
 
-def _is_one_value(cell: Mapping[Any, Any]) -> bool:
-    """Whether an object's parts mean something else when taken apart: a mask, or boxes with their scores."""
-    return bool(_MASK_KEYS & cell.keys()) or is_detections(cell)
-
-
 def _leaves(record: Mapping[Any, Any], is_sheet: bool, depth: int = 1) -> Iterator[tuple[str, Any]]:
     for key, given in record.items():
         name, cell = column_name(key), as_python(from_text(given) if is_sheet else given)
         is_opened = isinstance(cell, Mapping) and depth < _DEPTH and len(cell) <= _MAX_KEYS
-        if is_opened and not _is_one_value(cell) and not _holds_records(cell):
+        if is_opened and not is_one_value(cell) and not _holds_records(cell):
             yield from ((f"{name}.{inner}", value) for inner, value in _leaves(cell, is_sheet, depth + 1))
         else:
             yield name, None if is_empty(cell) else cell
