@@ -1,9 +1,13 @@
-"""The command line that a description ends with."""
+"""What a description ends with: the score, and the command line that gives it."""
 
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from typing import Any
+
+from regionmetrics.results.description import Description
+from regionmetrics.results.result import Result
 
 
 def given_paths(given: Any) -> list[str] | None:
@@ -13,15 +17,20 @@ def given_paths(given: Any) -> list[str] | None:
     return list(map(str, listed)) if is_paths else None
 
 
-def command(name: str, predictions: Any, references: Any, keywords: dict[str, Any]) -> dict[str, Any]:
-    """Return a description's `arguments`, or the `reason` why it has none."""
+def with_command(
+    found: Description, predictions: Any, references: Any, keywords: dict[str, Any], result: Result
+) -> Description:
+    """Return a description with the keywords that gave a result, that result in words, and the command."""
+    notes = [*found.notes, f"It scores {result.headline} {result.score or 0:.2f} on {result.n} items."]
+    notes += [f"Warning: {text}" for text in result.warnings]
+    found = replace(found, notes=notes, keywords=keywords)
     files, known = given_paths(predictions), given_paths(references or [])
     if files is None or known is None:
-        return {"reason": "the run is in memory, so there is no command; pass `keywords` to score."}
-    words = ["score", name, *files]
+        return replace(found, reason="the run is in memory, so there is no command; pass `keywords` to score.")
+    words = ["score", str(found.benchmark), *files]
     for path in known:
         words += ["--references", path]
     for key, value in keywords.items():
         text = str(value).lower() if isinstance(value, bool) else str(value)
         words += ["--protocol", text] if key == "protocol" else ["--set", f"{key}={text}"]
-    return {"arguments": words}
+    return replace(found, arguments=words)

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from regionmetrics.core.scorer import Scorer
-from regionmetrics.describing.commands import command, given_paths
+from regionmetrics.describing.commands import given_paths, with_command
+from regionmetrics.describing.surveyed import load, load_what_there_is
 from regionmetrics.errors import InputError
 from regionmetrics.io.folders import matching_paths
 from regionmetrics.io.roles import propose
 from regionmetrics.io.survey import survey
 from regionmetrics.io.videos import frame_files, read_labels, video_folders
-from regionmetrics.loading import Inputs, LoadedRun
 from regionmetrics.results.description import Description
 from regionmetrics.scorers import davis, mevis
 from regionmetrics.scorers.catalog import ScorerLike, scorer_class
@@ -55,25 +55,11 @@ def as_videos(predictions: Any, references: Any, benchmark: ScorerLike | None) -
 
 
 def _tried(kind: type[Scorer], why: str, predictions: Any, references: Any, keywords: dict[str, Any]) -> Description:
-    def load() -> LoadedRun:
-        options = {name: value for name, value in keywords.items() if name != "protocol"}
-        return LoadedRun(kind, predictions, references, keywords.get("protocol"), options, Inputs())
-
-    try:
-        loaded = load()
-    except InputError as error:
-        if "missing=skip" not in str(error):
-            raise
-        keywords["missing"] = "skip"
-        loaded = load()
+    keywords, loaded = load_what_there_is(kind, predictions, references, keywords)
     if kind is mevis.MeViS and set(loaded.batch.groups) <= set(mevis.TYPES.values()):
         keywords["protocol"] = "revos"
-        loaded = load()
-    result = loaded.score()
-    notes = [f"It scores {result.headline} {result.score or 0:.2f} on {result.n} items."]
-    notes += [f"Warning: {text}" for text in result.warnings]
-    arguments = command(kind.name, predictions, references, keywords)
-    return Description(kind.name, [why], notes=notes, keywords=keywords, **arguments)
+        loaded = load(kind, predictions, references, keywords)
+    return with_command(Description(kind.name, [why]), predictions, references, keywords, loaded.score())
 
 
 def _paths(given: Any) -> list[Path]:

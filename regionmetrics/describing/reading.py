@@ -1,0 +1,138 @@
+"""Find the keywords under which a scorer reads a run: its columns, `samples` and `missing`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+from regionmetrics.core.cells import unwrapped
+from regionmetrics.core.scorer import Scorer
+from regionmetrics.describing import evidence
+from regionmetrics.describing.surveyed import SurveyedRun, load_what_there_is
+from regionmetrics.errors import InputError, LayoutError
+from regionmetrics.io.column_names import id_columns, prediction_rank
+from regionmetrics.io.mapping import written_mapping
+from regionmetrics.io.roles import Proposal, is_unique
+from regionmetrics.io.survey import Survey
+from regionmetrics.loading import LoadedRun
+from regionmetrics.results.description import Description
+
+
+class MisfitError(InputError):
+    """The run cannot be read as this scorer's."""
+
+
+def read(files: SurveyedRun, kind: type[Scorer], found: Description) -> tuple[dict[str, Any], LoadedRun]:
+    """Return the keywords that read the run, and the run as they read it. `found` gets a note of any samples."""
+    return _read_as_samples(files, kind, found) or _read(files, kind)
+
+
+def columns_read(files: SurveyedRun, loaded: LoadedRun) -> dict[str, str]:
+    """Return what is known of the columns that a scorer took without being told."""
+    columns = {"prediction": source} if (source := _source_of(files.run, loaded)) else {}
+    if not files.known and "reference" in files.truth.mapping:
+        columns["reference"] = files.truth.mapping["reference"]
+    return columns
+
+
+def _read_as_samples(
+    files: SurveyedRun, kind: type[Scorer], found: Description
+) -> tuple[dict[str, Any], LoadedRun] | None:
+    """Return the keywords that read the run as samples, if every id repeats equally often."""
+    name = files.own.mapping.get("id") if files.known else None
+    name = name or next(iter(id_columns(files.run.columns)), None)
+    if name is None or (is_unique(files.run.columns[name]) and len(files.run.sources) == 1):
+        return None
+    with_id = files.with_own(files.own._replace(mapping=files.own.mapping | {"id": name}))
+    try:
+        keywords, loaded = _read(with_id, kind, samples="mean")
+    except InputError:
+        return None
+    count, *others = set(Counter(loaded.batch.ids).values())
+    if others or count == 1:
+        return None
+    found.columns["id"] = name
+    found.notes.append(
+        f"Every id occurs {count} times, so its rows are taken as samples of one item. samples=mean averages them; "
+        f"the other methods are vote and pass@{count}. If they are different models' runs, give only one."
+    )
+    return keywords, loaded
+
+
+def _read(files: SurveyedRun, kind: type[Scorer], **stated: str) -> tuple[dict[str, Any], LoadedRun]:
+    """Return the keywords that read the run: none if the scorer knows its layout, else the proposed columns."""
+    common = {"within": files.within, **stated} if files.within else stated
+    mapped = _proposed_columns(files, kind)
+    as_laid_out = {"columns": f"prediction:{files.own.mapping['prediction']}"} if files.uses_parsed else {}
+    has_layout = evidence.fitting_layout(kind, files.run) is not None
+    if "id" in files.own.rivals:
+        _refuse_rivals(files)
+    problems: list[InputError] = []
+    for columns in [as_laid_out, mapped] if has_layout or not files.own.mapping else [mapped, as_laid_out]:
+        try:
+            keywords, loaded = load_what_there_is(kind, files.predictions, files.references, common | columns)
+        except InputError as error:
+            problems.append(error)
+            continue
+        if columns:
+            _refuse_rivals(files)
+        source = _source_of(files.run, loaded)
+        if source and source == files.own.mapping.get("question"):
+            problems.append(InputError(f"`{source}` holds the questions. Name the model's text with columns=."))
+        elif columns or not mapped or not _passes_over_model_text(source, files.own):
+            return keywords, loaded
+    raise _most_telling(files, kind, problems)
+
+
+def _most_telling(files: SurveyedRun, kind: type[Scorer], problems: list[InputError]) -> InputError:
+    """Return the error to show for a run that no keywords read."""
+    if kind.needs_reference and "reference" not in files.truth.mapping:
+        return InputError("the files hold no truth. Give the annotations as --references.")
+    telling = [problem for problem in problems if not isinstance(problem, LayoutError)]
+    message = str((telling or problems)[0])
+    return InputError(message) if any("within=" in str(one) for one in telling) else MisfitError(message)
+
+
+def _proposed_columns(files: SurveyedRun, kind: type[Scorer]) -> dict[str, str]:
+    """Return `columns` and `reference_columns`, with the roles that this scorer has a use for."""
+    scorer = kind.configure(None, {})
+    wanted = {"id", "prediction", "reference", "image", "question", *kind.reads, *kind.details}
+
+    def used(proposal: Proposal, side: Survey) -> dict[str, str]:
+        # Where groups are averaged, only the benchmark's own may be taken for them.
+        groups = set(side.columns.get(proposal.mapping.get("group", ""), ()))
+        takes_groups = scorer.average == "pooled" or groups <= scorer.report().columns.keys()
+        roles = wanted | {"group"} if takes_groups else wanted
+        return {plain: own for plain, own in proposal.renamed().items() if plain in roles}
+
+    mappings = {"columns": used(files.own, files.run)}
+    if files.known:
+        mappings["reference_columns"] = used(files.truth, files.known) or {"reference": "reference"}
+    if files.known and "reference" not in files.truth.mapping:
+        del mappings["reference_columns"]
+    return {name: written_mapping(mapping) for name, mapping in mappings.items() if mapping}
+
+
+def _refuse_rivals(files: SurveyedRun) -> None:
+    for proposal in (files.own, files.truth):
+        for role, rivals in proposal.rivals.items():
+            names = ", ".join([proposal.mapping[role], *rivals])
+            raise InputError(
+                f"any of the columns {names} could be the {role}. Choose one, as in columns={role}:{rivals[0]}."
+            )
+
+
+def _source_of(run: Survey, loaded: LoadedRun) -> str | None:
+    """Return the column from which a layout took the predictions."""
+    taken = {text for text in loaded.batch.predictions if isinstance(text, str) and text.strip()}
+    for name in sorted(run.columns, key=lambda name: prediction_rank(name) or 9):
+        cells = [text for text in map(unwrapped, run.columns[name]) if text is not None]
+        if cells and all(isinstance(text, str) and text in taken for text in cells):
+            return name
+    return None
+
+
+def _passes_over_model_text(source: str | None, own: Proposal) -> bool:
+    """Whether a layout took a vaguely named column, though another is named like a model's text."""
+    is_vague = source is not None and prediction_rank(source) in (4, None)
+    return is_vague and prediction_rank(own.mapping.get("prediction", "")) in (1, 2)

@@ -1,0 +1,71 @@
+"""A run that is being described: what was given, and what its columns seem to hold."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from regionmetrics.conventions import span_files
+from regionmetrics.core.scorer import Scorer
+from regionmetrics.errors import InputError
+from regionmetrics.io.proposals import proposals
+from regionmetrics.io.roles import Proposal
+from regionmetrics.io.survey import Survey, survey
+from regionmetrics.loading import INPUT_NAMES, Inputs, LoadedRun
+from regionmetrics.results.description import Description
+
+
+@dataclass(frozen=True)
+class SurveyedRun:
+    """The predictions and references as they were given, a survey of each, and the roles proposed for their columns."""
+
+    predictions: Any
+    references: Any
+    within: str | None
+    run: Survey
+    known: Survey | None  # of the references, if they are apart
+    own: Proposal
+    truth: Proposal  # of the side that holds the truth
+    uses_parsed: bool = False  # whether saved points stand in for the texts, which a layout would take
+
+    @classmethod
+    def of(cls, predictions: Any, references: Any, within: str | None) -> SurveyedRun:
+        """Survey a run and its references."""
+        run = survey(predictions, is_references=False, within=within)
+        known = None if references is None else survey(references, is_references=True, own=span_files.files(""))
+        return cls(predictions, references, within, run, known, *proposals(run, known))
+
+    def with_own(self, own: Proposal) -> SurveyedRun:
+        """Return the run with another proposal for its own columns."""
+        return replace(self, own=own, truth=self.truth if self.known else own)
+
+    def description(
+        self, kind: type[Scorer] | None = None, why: Sequence[str] = (), reason: str | None = None
+    ) -> Description:
+        """Return a description that has the proposed columns, and no command."""
+        columns, reference_columns = dict(self.own.mapping), dict(self.truth.mapping) if self.known else {}
+        return Description(kind.name if kind else None, list(why), columns, reference_columns, reason=reason)
+
+    def load(self, kind: type[Scorer], keywords: dict[str, Any]) -> LoadedRun:
+        """Read the run as `score` would with these keywords."""
+        return load(kind, self.predictions, self.references, keywords)
+
+
+def load(kind: type[Scorer], predictions: Any, references: Any, keywords: dict[str, Any]) -> LoadedRun:
+    """Read a run as `score` would with these keywords."""
+    options = {name: value for name, value in keywords.items() if name not in (*INPUT_NAMES, "protocol")}
+    return LoadedRun(kind, predictions, references, keywords.get("protocol"), options, Inputs.among(keywords))
+
+
+def load_what_there_is(
+    kind: type[Scorer], predictions: Any, references: Any, keywords: dict[str, Any]
+) -> tuple[dict[str, Any], LoadedRun]:
+    """Read a run, with `missing=skip` if it is partial. Return the keywords that did it too."""
+    try:
+        return keywords, load(kind, predictions, references, keywords)
+    except InputError as error:
+        if "missing=skip" not in str(error):
+            raise
+    partial = keywords | {"missing": "skip"}
+    return partial, load(kind, predictions, references, partial)
