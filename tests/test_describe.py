@@ -84,7 +84,7 @@ def test_the_protocol_that_reproduces_the_stored_verdicts(tmp_path, capsys):
 )
 def test_it_says_when_it_cannot_tell(rows, reason, tmp_path):
     found = rm.describe(write_lines(tmp_path / "out.jsonl", rows))
-    assert found.arguments is None and reason in found.reason and "Cannot tell" in str(found)
+    assert found.arguments is None and reason in found.reason and "Cannot score it yet" in str(found)
 
 
 def test_a_stated_benchmark_stands():
@@ -154,3 +154,102 @@ def test_text_that_repeats_the_references_questions_is_no_prediction():
 def test_replies_named_text_are_predictions():
     run = [{"question_id": n, "prompt": "Is it?", "text": "Is it? Yes."} for n in range(4)]
     assert rm.describe(run, NOTES).columns["prediction"] == "text"
+
+
+def keyed(name, keys, **more):
+    """Return a run with every answer right, and its references in the opposite order."""
+    notes = [{name: key, "label": note["label"]} for key, note in zip(keys, NOTES, strict=True)]
+    run = [{name: note[name], "output": note["label"]} for note in notes[::-1]]
+    return [
+        [row | {own: cells[n] for own, cells in more.items()} for n, row in enumerate(side)] for side in (run, notes)
+    ]
+
+
+@pytest.mark.parametrize("more", [{}, {"idx": range(4)}, {"n": range(4)}, {"row": ["r0", "r1", "r2", "r3"]}])
+def test_a_shared_column_that_names_the_items_joins_them(more):
+    run, notes = keyed("product", "abcd", **more)
+    assert described_score(run, notes) == described_score(run[1:], notes) == 100
+    with pytest.raises(rm.InputError, match=r"columns=prediction:output,id:product reference_columns=.*id:product"):
+        rm.score("yes-no", run, notes)
+
+
+def test_a_shared_column_joins_a_run_that_has_ids_to_references_that_have_none():
+    run, notes = keyed("product", "abcd")
+    assert described_score([row | {"id": n} for n, row in enumerate(run)], notes) == 100
+
+
+@pytest.mark.parametrize(
+    ("run", "notes"),
+    [
+        keyed("n", range(4)),
+        keyed("n", "0123"),
+        keyed("product", "abcc"),
+        (keyed("product", "abcd")[0], keyed("product", "abce")[1]),
+        keyed("prediction_class", "abcd"),
+    ],
+    ids=["numbers", "digits", "repeats", "other values", "the model's own"],
+)
+def test_no_join_is_proposed_that_could_pair_the_wrong_rows(run, notes):
+    found = rm.describe(run, notes)
+    assert found.keywords is None and "id" not in found.columns
+    assert "which rows belong together" in found.reason and "describe" not in found.reason
+
+
+def test_shared_columns_that_pair_the_rows_differently():
+    for other, names in (("shelf", "product, shelf"), ("id", "id, product")):
+        run, notes = keyed("product", "abcd", **{other: "wxyz"})
+        assert f"{names} could be the id" in rm.describe(run, notes).reason
+        with pytest.raises(rm.InputError, match=f"{names} could be the id"):
+            rm.score("yes-no", run, notes)
+
+
+def test_a_join_on_a_count_of_rows_is_pointed_out():
+    run, notes = keyed("idx", range(4))
+    assert "`idx`, which may only count rows" in str(rm.describe(run, notes))
+    assert "may only count rows" in str(rm.describe(run, renamed(notes, idx=None)))
+    assert "count rows" not in str(rm.describe(*keyed("uid", range(4))))
+    with pytest.raises(rm.InputError, match="may only count rows"):
+        rm.score("yes-no", run, notes)
+
+
+def test_reference_columns_are_given_only_where_the_runs_would_not_serve():
+    run, notes = keyed("id", "abcd")
+    notes = renamed(notes, label="reference")
+    assert rm.describe(run, notes).keywords == {"columns": "prediction:output"}
+    assert rm.describe(renamed(run, output="prediction"), notes).keywords == {}
+    assert rm.describe(renamed(run, id="uid"), renamed(notes, id="uid")).keywords.keys() == {"columns"}
+    # The references' own `uid` is another one, which must not become their id.
+    run, notes = renamed(run, id="uid"), [note | {"uid": "x"} for note in notes]
+    assert "reference_columns" in rm.describe(run, notes).keywords and described_score(run, notes) == 100
+
+
+def test_annotations_alone_are_said_to_lack_the_models_output():
+    assert "no column seems to hold the model's output" in rm.describe(NOTES).reason
+
+
+def test_replies_in_a_column_named_answer_are_said_to_lack_the_truth():
+    run = [{"question": f"Is there a cat{n} in the image?", "answer": "Yes, there is."} for n in range(4)]
+    assert "--references" in rm.describe(run, benchmark="pope").reason
+
+
+def test_the_wording():
+    run = [{"id": n, "prediction": "No", "gt": "yes"} for n in range(2)]
+    assert str(rm.describe(run)).splitlines() == [
+        "Task: yes-no, because its references are yes or no.",
+        "Columns: prediction, id, reference from `gt`",
+        "Score: accuracy 0.00 on 2 items",
+        "The score is 0, so the task or the columns may be wrong.",
+        "To score it:",
+        "  rm.score('yes-no', ..., columns='reference:gt')",
+    ]
+    assert str(rm.describe(run, benchmark="pope")).startswith("Benchmark: pope, because you named it.")
+
+
+def test_a_shared_column_joins_files_that_are_longer_than_the_survey(monkeypatch):
+    monkeypatch.setattr("regionmetrics.io.survey._SAMPLE", 3)
+    assert described_score(*keyed("product", "abcd")) == 100
+
+
+def test_it_says_why_it_chose_a_protocol():
+    run = [{"index": n, "question": "Is it?", "answer": "yes", "prediction": "Yes"} for n in range(2)]
+    assert "Protocol: vlmevalkit, because the file has the columns" in str(rm.describe(run, benchmark="pope"))

@@ -21,7 +21,10 @@ def with_command(
     found: Description, predictions: Any, references: Any, keywords: dict[str, Any], result: Result
 ) -> Description:
     """Return a description with the keywords that gave a result, that result in words, and the command."""
-    notes = [*found.notes, f"It scores {result.headline} {result.score or 0:.2f} on {result.n} items."]
+    items = f"{result.n:,} item{'' if result.n == 1 else 's'}"
+    notes = [*found.notes, f"Score: {result.headline} {result.score or 0:.2f} on {items}"]
+    if result.score == 0:
+        notes.append(f"The score is 0, so the {'task' if found.is_task else 'benchmark'} or the columns may be wrong.")
     notes += [f"Warning: {text}" for text in result.warnings]
     found = replace(found, notes=notes, keywords=keywords)
     files, known = given_paths(predictions), given_paths(references or [])

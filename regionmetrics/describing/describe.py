@@ -13,7 +13,7 @@ from regionmetrics.describing.commands import with_command
 from regionmetrics.describing.fitting import NoFitError
 from regionmetrics.describing.reading import MisfitError, columns_read, read
 from regionmetrics.describing.reproducing import reproducing
-from regionmetrics.describing.settings import scorable_settings
+from regionmetrics.describing.settings import scorable_settings, why_protocol
 from regionmetrics.describing.surveyed import SurveyedRun
 from regionmetrics.describing.tasks import matching_tasks
 from regionmetrics.describing.videos import as_videos
@@ -44,7 +44,7 @@ def describe(
         return videos
     files = SurveyedRun.of(predictions, references, within)
     if benchmark is not None:
-        return _described(files, scorer_class(benchmark), ["you said so"])
+        return _described(files, scorer_class(benchmark), ["you named it"])
     found, misfits = _as_benchmarks(files)
     if len(found) > 1:
         names = " or ".join(str(description.benchmark) for description in found)
@@ -85,9 +85,7 @@ def _as_benchmarks(files: SurveyedRun) -> tuple[list[Description], list[Descript
 def _as_task(files: SurveyedRun) -> Description:
     """Describe the run as that of the task that its references call for."""
     if "reference" not in files.truth.mapping:
-        names = ", ".join((files.known or files.run).columns)[:300] or "none"
-        reason = f"no column seems to hold the truth; the columns are {names}. Give --references, or columns=."
-        return files.description(reason=reason)
+        return files.description(reason=f"{files.lacks_truth()} If it is a benchmark's own file, add --benchmark NAME.")
     tasks = [(match.task, match.why) for match in matching_tasks(files.truth.content, files.own.answers)]
     if not tasks:
         what = "0 and 1, which could be labels, options or counts" if files.truth.content == "flag" else "long texts"
@@ -131,7 +129,10 @@ def _tried(files: SurveyedRun, kind: type[Scorer], why: list[str]) -> Descriptio
         if "columns" not in keywords:
             found = replace(found, reference_columns={}, columns=columns_read(files, loaded))
         keywords |= scorable_settings(files.run, loaded, found)
+        protocol = keywords.get("protocol")
         keywords, result = reproducing(files, kind, keywords, found)
+        if protocol and protocol == keywords["protocol"]:
+            found.notes.append(why_protocol(files.run, kind, protocol))
     except MisfitError:
         raise
     except NoFitError as error:

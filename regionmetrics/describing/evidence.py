@@ -38,9 +38,9 @@ def signs(kind: type[Scorer], run: Survey, references: Survey | None) -> list[Si
     found = [*_named(kind, sides), *_in_cells(kind, sides)]
     layout = fitting_layout(kind, run)
     if layout and layout.columns not in (own.columns for own in HARNESSES):
-        found.append(Sign(_WEAK, f"it has the columns of that benchmark's files ({layout.columns.replace(' ', ', ')})"))
+        found.append(Sign(_WEAK, f"it has this benchmark's columns: {layout.columns.replace(' ', ', ')}"))
     if run.size in kind.sizes:
-        found.append(Sign(_WEAK, f"it has {run.size:,} items, as that benchmark does"))
+        found.append(Sign(_WEAK, f"it has {run.size:,} items, as this benchmark does"))
     return found
 
 
@@ -62,10 +62,11 @@ def _named(kind: type[Scorer], sides: list[Survey]) -> Iterator[Sign]:
     # A short name, such as pope, is too often the start of another word.
     pattern = re.compile(rf"(?<![a-z])(?:{own})" + ("(?![a-z])" if len(kind.name) < 5 else ""))
     places = (enumerate(side.sources[0].path_names) for side in sides if side.sources[0].is_file)
-    mentions = [(level, name) for place in places for level, name in place if pattern.search(name.lower())]
+    matches = ((level, pattern.search(name.lower())) for place in places for level, name in place)
+    mentions = [(level, match[0]) for level, match in matches if match]
     if mentions:
         level, name = min(mentions)
-        yield Sign(_STRONG if level < 2 else _WEAK, f"its path has {name!r}")
+        yield Sign(_STRONG if level < 2 else _WEAK, f"its path contains {name!r}")
 
 
 def _in_cells(kind: type[Scorer], sides: list[Survey]) -> Iterator[Sign]:
@@ -75,10 +76,10 @@ def _in_cells(kind: type[Scorer], sides: list[Survey]) -> Iterator[Sign]:
     for _, cells in texts:
         if groups and groups.issuperset(cells):
             is_telling = len(set(cells)) > 1 or bool(re.search("[_ ]", cells[0]))
-            yield Sign(_STRONG if is_telling else _WEAK, "it has that benchmark's groups")
+            yield Sign(_STRONG if is_telling else _WEAK, "it has this benchmark's groups")
             break
     asks = kind.files and kind.files.asks
     for name, cells in texts if asks else []:
         if sum(bool(re.search(str(asks), cell)) for cell in cells) > 0.9 * len(cells):
-            yield Sign(_STRONG, f"`{name}` has questions in that benchmark's words")
+            yield Sign(_STRONG, f"the questions in `{name}` are worded like this benchmark's")
             break

@@ -43,7 +43,7 @@ class Fit(NamedTuple):
     @property
     def evidence(self) -> str:
         """The fit in words."""
-        return f"{self.measure} {self.value:.2f}"
+        return f"it fits the truth best, with {self.measure} {self.value:.2f}"
 
 
 def sample_of(batch: Batch) -> Batch:

@@ -11,7 +11,8 @@ from regionmetrics.describing import evidence
 from regionmetrics.describing.surveyed import SurveyedRun, load_what_there_is
 from regionmetrics.errors import InputError, LayoutError
 from regionmetrics.io.column_names import id_columns, prediction_rank
-from regionmetrics.io.mapping import written_mapping
+from regionmetrics.io.id_roles import join_caution
+from regionmetrics.io.proposals import column_keywords, rivalry, without_remedy
 from regionmetrics.io.roles import Proposal, is_unique
 from regionmetrics.io.survey import Survey
 from regionmetrics.loading import LoadedRun
@@ -23,8 +24,12 @@ class MisfitError(InputError):
 
 
 def read(files: SurveyedRun, kind: type[Scorer], found: Description) -> tuple[dict[str, Any], LoadedRun]:
-    """Return the keywords that read the run, and the run as they read it. `found` gets a note of any samples."""
-    return _read_as_samples(files, kind, found) or _read(files, kind)
+    """Return the keywords that read the run, and the run as they read it. `found` notes any doubts."""
+    keywords, loaded = _read_as_samples(files, kind, found) or _read(files, kind)
+    is_our_join = "columns" in keywords or evidence.fitting_layout(kind, files.run) is None
+    if files.known and is_our_join and (caution := join_caution(files.own, files.truth)):
+        found.notes.append(caution)
+    return keywords, loaded
 
 
 def columns_read(files: SurveyedRun, loaded: LoadedRun) -> dict[str, str]:
@@ -87,10 +92,28 @@ def _read(files: SurveyedRun, kind: type[Scorer], **stated: str) -> tuple[dict[s
 def _most_telling(files: SurveyedRun, kind: type[Scorer], problems: list[InputError]) -> InputError:
     """Return the error to show for a run that no keywords read."""
     if kind.needs_reference and "reference" not in files.truth.mapping:
-        return InputError("the files hold no truth. Give the annotations as --references.")
+        return InputError(files.lacks_truth())
     telling = [problem for problem in problems if not isinstance(problem, LayoutError)]
-    message = str((telling or problems)[0])
-    return InputError(message) if any("within=" in str(one) for one in telling) else MisfitError(message)
+    if any("within=" in str(one) for one in telling):
+        return InputError(str(telling[0]))
+    messages = list(map(without_remedy, problems))
+    if telling and not files.known and "no `reference`" in messages[0]:
+        # The scorer knows the layout as one without the truth, so the fault is more likely in our guess.
+        guess = files.truth.mapping["reference"]
+        return MisfitError(
+            f"it seems to hold no truth. Give the annotations as --references. With `{guess}` as the truth, this "
+            f"fails: {telling[0]}"
+        )
+    if telling:
+        return MisfitError(str(telling[0]))
+    if "prediction" not in files.own.mapping:
+        return MisfitError(files.lacks_predictions())
+    if files.known and any("no `id`" in message for message in messages):
+        return MisfitError(
+            "no column clearly says which rows belong together in the two files. If one does, name it for "
+            "`regionmetrics score`, as in columns=id:NAME and reference_columns=id:NAME."
+        )
+    return MisfitError(messages[0])
 
 
 def _proposed_columns(files: SurveyedRun, kind: type[Scorer]) -> dict[str, str]:
@@ -105,21 +128,15 @@ def _proposed_columns(files: SurveyedRun, kind: type[Scorer]) -> dict[str, str]:
         roles = wanted | {"group"} if takes_groups else wanted
         return {plain: own for plain, own in proposal.renamed().items() if plain in roles}
 
-    mappings = {"columns": used(files.own, files.run)}
-    if files.known:
-        mappings["reference_columns"] = used(files.truth, files.known) or {"reference": "reference"}
-    if files.known and "reference" not in files.truth.mapping:
-        del mappings["reference_columns"]
-    return {name: written_mapping(mapping) for name, mapping in mappings.items() if mapping}
+    keywords = column_keywords(used(files.own, files.run), used(files.truth, files.known or files.run), files.known)
+    if "reference" not in files.truth.mapping:
+        keywords.pop("reference_columns", None)  # only a layout can read such references
+    return keywords
 
 
 def _refuse_rivals(files: SurveyedRun) -> None:
-    for proposal in (files.own, files.truth):
-        for role, rivals in proposal.rivals.items():
-            names = ", ".join([proposal.mapping[role], *rivals])
-            raise InputError(
-                f"any of the columns {names} could be the {role}. Choose one, as in columns={role}:{rivals[0]}."
-            )
+    if doubt := rivalry(files.own, files.truth):
+        raise InputError(doubt)
 
 
 def _source_of(run: Survey, loaded: LoadedRun) -> str | None:

@@ -8,7 +8,7 @@ from regionmetrics.core.scorer import Scorer
 from regionmetrics.describing.surveyed import SurveyedRun
 from regionmetrics.results.description import Description
 from regionmetrics.results.result import Result
-from regionmetrics.results.verdict import written
+from regionmetrics.results.verdict import Stored, written
 from regionmetrics.stored import item_checks, total_checks
 from regionmetrics.verification import verify
 
@@ -41,15 +41,15 @@ def _with_settings(
     for setting in list(found.fitted):
         if setting.partition("=")[0] in fixed | settings.keys():
             del found.fitted[setting]
-    found.fitted[written(settings)] = "it reproduces the stored numbers"
+    found.fitted[written(settings)] = "it reproduces the stored scores"
     return {name: value for name, value in keywords.items() if name not in fixed} | settings
 
 
-def _in_words(totals: list[dict[str, Any]], checked: int, *, is_reproduced: bool) -> str:
+def _in_words(totals: list[Stored], checked: int, *, is_reproduced: bool) -> str:
     figures = [f"{total['metric']} {total['stored']:g}" for total in totals if not total["group"]][:4]
     if count := sum(bool(total["group"]) for total in totals):
-        figures.append(f"{count} figures of groups")
+        figures.append(f"{count} scores of groups")
     if checked:
-        figures.append(f"a score for each of {checked} items")
-    agrees = "which the command below reproduces" if is_reproduced else "which no setting reproduces"
-    return f"{', '.join(figures)}, {agrees}."
+        figures.append(f"a score for each of {checked:,} items")
+    verdict = "The command below reproduces this." if is_reproduced else "No setting that was tried reproduces this."
+    return f"{', '.join(figures)}. {verdict}"

@@ -19,10 +19,8 @@ from regionmetrics.tasks.span import Span
 def scorable_settings(run: Survey, loaded: LoadedRun, found: Description) -> dict[str, Any]:
     """Return the first protocol that needs no judge for the run, and any frame it needs. `found` notes the fit."""
     kind = type(loaded.scorer)
-    layout = evidence.fitting_layout(kind, run)
-    own = [layout.saved_by] if layout and layout.saved_by in kind.protocols else []
     problems: list[InputError] = []
-    for protocol in dict.fromkeys([*own, *kind.protocols]):
+    for protocol in dict.fromkeys([*_saved_by(run, kind), *kind.protocols]):
         scorer = kind.configure(protocol, loaded.scorer.stated_options)
         chosen = {} if protocol == next(iter(kind.protocols)) else {"protocol": protocol}
         lacks_frame = _lacks_frame(scorer, loaded)
@@ -38,8 +36,27 @@ def scorable_settings(run: Survey, loaded: LoadedRun, found: Description) -> dic
                 break  # the other protocols would each assume a frame
         else:
             return chosen | _refitted(scorer, loaded, found)
-    needs_judge = "judge" in kind.takes and "judge requests" in str(problems[0])
-    raise InputError("it needs a judge: see `regionmetrics requests`." if needs_judge else str(problems[0]))
+    if _needs_judge(kind, problems[0]):
+        raise InputError("it needs a judge. `regionmetrics requests` writes the prompts for one.")
+    raise InputError(str(problems[0]))
+
+
+def why_protocol(run: Survey, kind: type[Scorer], protocol: str) -> str:
+    """Say why `scorable_settings` chose a protocol other than the default."""
+    first = next(iter(_saved_by(run, kind) or kind.protocols))
+    if first == protocol:
+        return f"Protocol: {protocol}, because the file has the columns that this protocol's scorer saves."
+    return f"Protocol: {protocol}, because {first} needs a judge, or more than these files hold."
+
+
+def _saved_by(run: Survey, kind: type[Scorer]) -> list[str]:
+    """Return the protocol of whoever saves files with the run's columns, if there is one."""
+    layout = evidence.fitting_layout(kind, run)
+    return [layout.saved_by] if layout and layout.saved_by and layout.saved_by in kind.protocols else []
+
+
+def _needs_judge(kind: type[Scorer], problem: InputError) -> bool:
+    return "judge" in kind.takes and "judge requests" in str(problem)
 
 
 def _lacks_frame(scorer: Scorer, loaded: LoadedRun) -> bool:
@@ -53,7 +70,7 @@ def _fitted(scorer: Fittable, loaded: LoadedRun, found: Description) -> dict[str
         dict.fromkeys(fit.settings["frame"] for fit in near if fit.settings["frame"] != best.settings["frame"])
     ):
         found.notes.append(
-            f"These frames fit about as well: {', '.join(others)}. Use the one that the model was run in."
+            f"Other frames fit about as well: {', '.join(others)}. Use the one that the model writes in."
         )
     return best.settings
 
@@ -61,7 +78,7 @@ def _fitted(scorer: Fittable, loaded: LoadedRun, found: Description) -> dict[str
 def _refitted(scorer: Scorer, loaded: LoadedRun, found: Description) -> dict[str, Any]:
     """Return the settings that fit, if the frame or the time unit that the protocol assumes clearly does not."""
     if isinstance(scorer, Span) and (better := scorer.better_unit(scorer.prepare(sample_of(loaded.batch)))):
-        found.fitted[f"time_unit={better.value}"] = f"mean IoU {better.score:.2f}"
+        found.fitted[f"time_unit={better.value}"] = f"it fits the truth best, with mean IoU {better.score:.2f}"
         return {"time_unit": better.value}
     if isinstance(scorer, Located) and scorer.frame_warnings(sample_of(loaded.batch)):
         with suppress(NoFitError):

@@ -14,6 +14,7 @@ from regionmetrics.io.roles import Proposal
 from regionmetrics.io.survey import Survey, survey
 from regionmetrics.loading import INPUT_NAMES, Inputs, LoadedRun
 from regionmetrics.results.description import Description
+from regionmetrics.scorers.catalog import is_task
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,35 @@ class SurveyedRun:
     ) -> Description:
         """Return a description that has the proposed columns, and no command."""
         columns, reference_columns = dict(self.own.mapping), dict(self.truth.mapping) if self.known else {}
-        return Description(kind.name if kind else None, list(why), columns, reference_columns, reason=reason)
+        found = description_of(kind, why) if kind else Description(None)
+        return replace(found, columns=columns, reference_columns=reference_columns, reason=reason)
+
+    def lacks_truth(self) -> str:
+        """Return the reason for a run in which no reference was found."""
+        advice = "" if self.known else " If the truth is in another file, give that as --references."
+        return _lacking("the truth", "reference", self.known or self.run, advice)
+
+    def lacks_predictions(self) -> str:
+        """Return the reason for a run in which no prediction was found."""
+        advice = "" if self.known else " If these are the annotations, give them as --references beside a run."
+        return _lacking("the model's output", "prediction", self.run, advice)
 
     def load(self, kind: type[Scorer], keywords: dict[str, Any]) -> LoadedRun:
         """Read the run as `score` would with these keywords."""
         return load(kind, self.predictions, self.references, keywords)
+
+
+def description_of(kind: type[Scorer], why: Sequence[str], reason: str | None = None) -> Description:
+    """Return a description that only names a scorer."""
+    return Description(kind.name, list(why), reason=reason, is_task=is_task(kind))
+
+
+def _lacking(what: str, role: str, side: Survey, advice: str) -> str:
+    names = ", ".join(side.columns)[:300] or "none"
+    return (
+        f"no column seems to hold {what} (columns: {names}).{advice} If a column does hold it, run "
+        f"`regionmetrics score` with --set columns={role}:NAME."
+    )
 
 
 def load(kind: type[Scorer], predictions: Any, references: Any, keywords: dict[str, Any]) -> LoadedRun:

@@ -18,7 +18,7 @@ class Match(NamedTuple):
 
 # The first that can read a run is its task.
 _MATCHES = (
-    Match("point", "its predictions are points, and its references regions", REGIONS, ("point",)),
+    Match("point", "its predictions are points and its references are regions", REGIONS, ("point",)),
     Match("box", "its references are boxes", ("box",)),
     Match("boxes", "its references are lists of boxes, or [] for no target", ("boxes", "box")),
     Match("mask", "its references are masks", ("mask",)),

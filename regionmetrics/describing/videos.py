@@ -8,7 +8,7 @@ from typing import Any
 
 from regionmetrics.core.scorer import Scorer
 from regionmetrics.describing.commands import given_paths, with_command
-from regionmetrics.describing.surveyed import load, load_what_there_is
+from regionmetrics.describing.surveyed import description_of, load, load_what_there_is
 from regionmetrics.errors import InputError
 from regionmetrics.io.folders import matching_paths
 from regionmetrics.io.roles import propose
@@ -32,18 +32,18 @@ def as_videos(predictions: Any, references: Any, benchmark: ScorerLike | None) -
     run, truth = _folders(own), {} if any(map(davis.is_root, known)) else _folders(known)
     kind: type[Scorer]
     if mevis.expression_files(known):
-        kind, why = mevis.MeViS, "its references are that benchmark's file of expressions"
+        kind, why = mevis.MeViS, "its references are this benchmark's file of expressions"
     elif any(map(davis.is_root, known)):
-        kind, why = davis.Davis, "its references are laid out as that data set is"
+        kind, why = davis.Davis, "its references are laid out like this data set"
     elif not ((run or truth) if stated else _are_videos(run, truth, references)):
         return None
     elif any("davis" in part.lower() for path in own + known for part in path.parts[-3:]):
-        kind, why = davis.Davis, "it has folders of frames, and its path has that name"
+        kind, why = davis.Davis, "it has folders of frames, and its path has this name"
     else:
         kind, why = VideoMask, "it has folders of frames (if each file is an item of its own, use --benchmark mask)"
-    kind, why = (stated, "you said so") if stated else (kind, why)
+    kind, why = (stated, "you named it") if stated else (kind, why)
     if references is None:
-        return Description(kind.name, [why], reason="the frames hold no truth. Give the true masks as --references.")
+        return description_of(kind, [why], reason="the true masks are missing. Give them as --references.")
     is_referring = any(map(davis.ANNOTATOR.match, run)) or any(
         re.fullmatch(r"anno_\d|Annotations_unsupervised", part) for path in own + known for part in path.parts[-2:]
     )
@@ -51,7 +51,7 @@ def as_videos(predictions: Any, references: Any, benchmark: ScorerLike | None) -
     try:
         return _tried(kind, why, predictions, references, keywords)
     except InputError as error:
-        return Description(kind.name, [why], reason=str(error))
+        return description_of(kind, [why], reason=str(error))
 
 
 def _tried(kind: type[Scorer], why: str, predictions: Any, references: Any, keywords: dict[str, Any]) -> Description:
@@ -59,7 +59,7 @@ def _tried(kind: type[Scorer], why: str, predictions: Any, references: Any, keyw
     if kind is mevis.MeViS and set(loaded.batch.groups) <= set(mevis.TYPES.values()):
         keywords["protocol"] = "revos"
         loaded = load(kind, predictions, references, keywords)
-    return with_command(Description(kind.name, [why]), predictions, references, keywords, loaded.score())
+    return with_command(description_of(kind, [why]), predictions, references, keywords, loaded.score())
 
 
 def _paths(given: Any) -> list[Path]:

@@ -27,6 +27,7 @@ _REFERENCES = (
     r"(?:^|[_.])(?:labels?|targets?|solution)(?:$|[_.])",
     r"(?:^|\.)(?:answers?|ans|key|b?box(?:es)?|masks?|segmentation|polygons?)$",
 )
+_POSITION = deferred(r"(?:^|[_. ])(?:row|line|step|order|position|rank)(?:$|[_. ])")
 OTHER_ROLES = {
     "id": r"id|uid|uuid|qid|pid|"
     r"(?:question|sample|doc|item|example|problem|data|ann|ref)[_ ]?(?:id|idx|index)|idx|index|key",
@@ -76,4 +77,4 @@ def id_columns(columns: Iterable[str]) -> list[str]:
 
 def counts_rows(name: str) -> bool:
     """Whether a column is named like a position, which need not be the same in two files."""
-    return name.endswith(("idx", "index"))
+    return name.endswith(("idx", "index")) or bool(_POSITION.search(name))

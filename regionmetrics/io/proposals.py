@@ -1,22 +1,23 @@
-"""The columns that `describe` would propose, for the error about a layout that is not known."""
+"""Propose the columns of a run and its references, for `describe` and for the error about an unknown layout."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import product
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from regionmetrics.core.layouts import Files
 from regionmetrics.errors import InputError
-from regionmetrics.io.column_names import counts_rows, id_columns
+from regionmetrics.io.id_roles import join_caution, joining_columns
 from regionmetrics.io.mapping import written_mapping
-from regionmetrics.io.roles import Proposal, is_unique, propose
+from regionmetrics.io.roles import Proposal, propose
 from regionmetrics.io.span_roles import with_span_predictions, with_spans
 from regionmetrics.io.survey import Survey, survey
 
 _USUAL = (
     "Name the columns id, prediction and reference, map yours as in columns=prediction:my_output, or pass references."
 )
+_PROPOSED = "Judging by their names and content,"
 
 
 def proposals(run: Survey, references: Survey | None) -> tuple[Proposal, Proposal]:
@@ -29,33 +30,33 @@ def proposals(run: Survey, references: Survey | None) -> tuple[Proposal, Proposa
         run.columns, has_reference=False, questions=references.columns.get(truth.mapping.get("question", ""), ())
     )
     own = with_span_predictions(own, run.columns) if truth.content == "span" else own
-    if pairs := _joinable(run, own, references, truth):
+    if pairs := joining_columns(run, own, references, truth):
         own.mapping["id"], truth.mapping["id"] = pairs[0]
-        if rivals := [
-            pair[0] for pair in pairs[1:] if _pairing(run, references, pair) != _pairing(run, references, pairs[0])
-        ]:
-            own.rivals["id"] = rivals
+        if pairs[1:]:
+            own.rivals["id"] = [name for name, _ in pairs[1:]]
     return own, truth
 
 
-def _joinable(run: Survey, own: Proposal, references: Survey, truth: Proposal) -> list[tuple[str, str]]:
-    """Return the best pair of id columns to join on, and any as good that have one name on both sides."""
-    ranks = {}
-    for name, other in product(id_columns(run.columns), id_columns(references.columns)):
-        cells, known = run.columns[name], references.columns[other]
-        is_answer = name == own.mapping.get("prediction") or other == truth.mapping.get("reference")
-        # Ids that repeat in the run are still the ones to join on: the error about them is the truth.
-        if not is_answer and is_unique(known) and (is_unique(cells) or name == other):
-            is_foreign = len(known) == references.size and set(map(str, cells)).isdisjoint(map(str, known))
-            ranks[name, other] = (is_foreign, counts_rows(name) or counts_rows(other), name != other)
-    best = [pair for pair, rank in ranks.items() if rank == min(ranks.values())]
-    return best[:1] + [(name, other) for name, other in best[1:] if name == other]
+def column_keywords(own: Mapping[str, str], truth: Mapping[str, str], references: Survey | None) -> dict[str, str]:
+    """Return `columns` for the run's renamed columns, and `reference_columns` unless `columns` serves both sides."""
+    keywords = {"columns": written_mapping(own)} if own else {}
+    if references is None:
+        return keywords
+    present = {name.partition(".")[0] for name in references.columns}
+    # An empty path, as in `id:`, leaves out the column of that name.
+    applied = {plain: path for plain, path in own.items() if re.split(r"[.+]", path or plain)[0] in present}
+    if applied != truth:
+        keywords["reference_columns"] = written_mapping(truth or {"reference": "reference"})
+    return keywords
 
 
-def _pairing(run: Survey, references: Survey, pair: tuple[str, str]) -> list[int | None]:
-    """Return the position of each row's reference."""
-    positions = {str(key): at for at, key in enumerate(references.columns[pair[1]])}
-    return [positions.get(str(key)) for key in run.columns[pair[0]]]
+def rivalry(*sides: Proposal) -> str | None:
+    """Say which columns could equally fill a role, if any could."""
+    for side in sides:
+        for role, rivals in side.rivals.items():
+            names = ", ".join([side.mapping[role], *rivals])
+            return f"any of the columns {names} could be the {role}. Choose one, as in columns={role}:{rivals[0]}."
+    return None
 
 
 def remedy(predictions: Any, references: Any, within: str | None, files: Files) -> str:
@@ -70,8 +71,16 @@ def remedy(predictions: Any, references: Any, within: str | None, files: Files) 
         return _USUAL
     if "prediction" not in own.mapping and (advice := run.within_advice(within)):
         return advice
-    mappings = {"columns": own.renamed(), "reference_columns": truth.renamed() if known else {}}
-    written = [f"{keyword}={written_mapping(mapping)}" for keyword, mapping in mappings.items() if mapping]
-    if not written or "prediction" not in own.mapping or "reference" not in truth.mapping:
+    keywords = column_keywords(own.renamed(), truth.renamed(), known)
+    if not keywords or "prediction" not in own.mapping or "reference" not in truth.mapping:
         return _USUAL
-    return f"By their names and content, the columns may be {' '.join(written)}. `regionmetrics describe` says more."
+    if doubt := rivalry(own, truth):
+        return f"{_PROPOSED} {doubt}"
+    written = " ".join(f"{keyword}={mapping}" for keyword, mapping in keywords.items())
+    caution = f" {text}" if known and (text := join_caution(own, truth)) else ""
+    return f"{_PROPOSED} try {written}.{caution} `regionmetrics describe` proposes the whole command."
+
+
+def without_remedy(error: InputError) -> str:
+    """Return an error's message without the columns that `remedy` proposed, for a caller that has tried them."""
+    return str(error).partition(f" {_PROPOSED}")[0].removesuffix(f" {_USUAL}")

@@ -29,6 +29,7 @@ class Description:
     keywords: dict[str, Any] | None = None
     arguments: list[str] | None = None
     reason: str | None = None
+    is_task: bool = False  # whether `benchmark` names a task, such as box
 
     def to_json(self) -> str:
         """Return the description as JSON."""
@@ -44,17 +45,25 @@ class Description:
         return html_table([], [], title=title, notes=lines)
 
     def _lines(self) -> list[str]:
-        lines = [
-            f"This seems to be {self.benchmark}: {'; '.join(self.why)}." if self.benchmark else "This run is unknown."
-        ]
+        lines = self._heading()
         for title, mapping in (("Columns", self.columns), ("Columns of the references", self.reference_columns)):
-            if mapping:
-                lines.append(f"{title}: {', '.join(f'{plain} is {own}' for plain, own in mapping.items() if own)}")
-        lines += [f"Fitted to the truth: {setting} ({evidence})" for setting, evidence in self.fitted.items()]
-        lines += [f"Stored: {text}" for text in self.stored] + self.notes
+            same = [plain for plain, own in mapping.items() if own == plain]
+            renamed = [f"{plain} from `{own}`" for plain, own in mapping.items() if own and own != plain]
+            if same or renamed:
+                lines.append(f"{title}: {', '.join(same + renamed)}")
+        for evidence in dict.fromkeys(self.fitted.values()):
+            settings = " ".join(setting for setting, own in self.fitted.items() if own == evidence)
+            lines.append(f"Guessed: {settings}, because {evidence}. Check this.")
+        lines += [f"Stored in the files: {text}" for text in self.stored] + self.notes
         if self.keywords is None:
-            return [*lines, f"Cannot tell how to score it: {self.reason}"]
+            return [*lines, f"Cannot score it yet: {self.reason}"]
         if self.arguments is None:
             given = "".join(f", {name}={value!r}" for name, value in self.keywords.items())
-            return [*lines, f"rm.score({self.benchmark!r}, ...{given})"]
-        return [*lines, shlex.join(["regionmetrics", *self.arguments])]
+            return [*lines, "To score it:", f"  rm.score({self.benchmark!r}, ...{given})"]
+        return [*lines, "To score it:", f"  {shlex.join(['regionmetrics', *self.arguments])}"]
+
+    def _heading(self) -> list[str]:
+        if self.benchmark is None:
+            return ["No task or benchmark was recognised."]
+        start = f"{'Task' if self.is_task else 'Benchmark'}: {self.benchmark}, because"
+        return [f"{start} {self.why[0]}."] if len(self.why) == 1 else [start, *(f"  - {text}" for text in self.why)]
