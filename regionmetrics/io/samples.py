@@ -7,17 +7,20 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from regionmetrics import limits
 from regionmetrics.core.batch import Batch
 from regionmetrics.core.cells import as_python, unwrapped
 from regionmetrics.core.kinds import CellError, Kind
-from regionmetrics.core.rows import DerivedIds
+from regionmetrics.core.rows import Absent, DerivedIds
 from regionmetrics.core.scorer import Scorer
 from regionmetrics.errors import brief
 from regionmetrics.io.nesting import LIST_KEY
-from regionmetrics.limits import MAX_SAMPLES
 
 Join = Callable[[Batch], tuple[Batch, list[str]]]
 
+_ITEM = "number of its item"  # a detail, by which a joined row finds its samples
 _IS_OWN = "is a sample of its round"  # a detail, which tells it from a row that only fills a gap
 _SHARED = {
     "reference": "references",
@@ -36,11 +39,43 @@ def joined_samples(answered: Batch, scorer: Scorer, join: Join) -> tuple[Batch, 
     texts = [_texts(cell, scorer.prediction_kind) for cell in answered.predictions]
     items = _items(answered, scorer, are_lists=all(texts))
     _check_agreement(answered, items)
-    samples, items = _spread(_named(answered, items), items, texts, scorer)
-    if len(most := max(items, key=len)) > MAX_SAMPLES:
-        raise samples.error(most[0], f"it has {len(most):,} samples, over the limit of {MAX_SAMPLES:,}. Check the ids.")
+    answered = _named(answered, items)
+    for own in items:
+        if (count := sum(len(texts[at]) or 1 for at in own)) > limits.MAX_SAMPLES:
+            raise answered.error(
+                own[0], f"it has {count:,} samples, over the limit of {limits.MAX_SAMPLES:,}. Check the ids."
+            )
+    samples, items = _spread(answered, items, texts, scorer)
+    # A scorer's own pairing may read or change each prediction, and joining decides about a row that has none.
+    if (scorer.files and scorer.files.pair) or any(cell is Absent.PREDICTION for cell in samples.predictions):
+        return _joined_in_rounds(samples, items, join)
+    return _joined_once(samples, items, join)
+
+
+def _joined_once(samples: Batch, items: list[list[int]], join: Join) -> tuple[Batch, list[str]]:
+    """Join each item's first sample, and give the others what it gained. They agree in all that joining looks at."""
+    firsts = samples.take([own[0] for own in items])
+    lists = {name: column for name, column in firsts.details.items() if name == LIST_KEY}
+    joined, warnings = join(replace(firsts, details={**lists, _ITEM: list(range(len(items)))}))
+    # A reference without a prediction is its own only sample.
+    both = Batch.concatenate([samples, joined]) if None in joined.details[_ITEM] else samples
+    members = [[len(samples) + at] if item is None else items[item] for at, item in enumerate(joined.details[_ITEM])]
+    in_rounds = np.argsort([number for own in members for number in range(len(own))], kind="stable")
+    own = both.take(np.concatenate(members)[in_rounds])
+    shared = joined.take(np.repeat(np.arange(len(joined)), list(map(len, members)))[in_rounds])
+    details = {**shared.details, **own.details}
+    for name in shared.details.keys() & own.details.keys():
+        pairs = zip(own.details[name], shared.details[name], strict=True)
+        details[name] = [other if cell is None else cell for cell, other in pairs]
+    del details[_ITEM]
+    run = replace(shared, predictions=own.predictions, sources=own.sources, stored=own.stored, details=details)
+    return run, warnings
+
+
+def _joined_in_rounds(samples: Batch, items: list[list[int]], join: Join) -> tuple[Batch, list[str]]:
+    """Join each item's first sample, then its second, and so on."""
     parts, warnings = [], []
-    for number in range(len(most)):
+    for number in range(max(map(len, items))):
         # Every round has every item, so that joining by position, content or group names them all alike.
         part = samples.take([own[number] if number < len(own) else own[0] for own in items])
         is_own = [number < len(own) for own in items]
