@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from numbers import Real
 from typing import Literal, get_args, overload
 
@@ -94,6 +95,15 @@ def pairs_within(first_owners: Ints, second_owners: Ints) -> Iterator[tuple[Ints
     for block in np.split(np.arange(len(first_owners)), np.flatnonzero(np.diff(before // _PAIRS)) + 1):
         rows = np.repeat(block, (ends - starts)[block])
         yield rows, starts[rows] + np.arange(len(rows)) + before[block[:1]].sum() - before[rows]
+
+
+def owner_blocks(first_owners: Ints, second_owners: Ints) -> Iterator[tuple[slice, slice]]:
+    """Yield the rows of both sides for some whole owners at a time, so that their pairs fit in memory."""
+    size = 1 + max(first_owners.max(initial=0), second_owners.max(initial=0))
+    pairs = np.bincount(first_owners, minlength=size) * np.bincount(second_owners, minlength=size)
+    starts = [0, *(np.flatnonzero(np.diff((np.cumsum(pairs) - pairs) // _PAIRS)) + 1), size]
+    for ends in pairwise(starts):
+        yield slice(*np.searchsorted(first_owners, ends)), slice(*np.searchsorted(second_owners, ends))
 
 
 def near_pairs(

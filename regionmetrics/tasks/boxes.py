@@ -15,7 +15,14 @@ from regionmetrics.core.verdicts import Measured, Reason
 from regionmetrics.geometry.arrays import Floats, ratio
 from regionmetrics.geometry.boxes import BoxFormat, convert_boxes, paired_iou
 from regionmetrics.geometry.frames import Frame
-from regionmetrics.geometry.matching import Method, near_pairs, one_to_one, paired_generalized_iou, pairs_within
+from regionmetrics.geometry.matching import (
+    Method,
+    near_pairs,
+    one_to_one,
+    owner_blocks,
+    paired_generalized_iou,
+    pairs_within,
+)
 from regionmetrics.parsing.named_boxes import as_stated
 from regionmetrics.results.columns import as_numbers
 from regionmetrics.results.items import Items, Numbers
@@ -154,11 +161,13 @@ class Boxes(BoxSetScorer):
 
     def _matches(self, boxes: Several, truth: Several) -> Floats:
         overlap = paired_generalized_iou if self.generalized else paired_iou
-        rows, columns, overlaps = near_pairs(
-            boxes.values, truth.values, boxes.owners, truth.owners, self.threshold, self.inclusive, overlap
-        )
         is_matched = np.zeros(len(boxes.owners), bool)
-        is_matched[rows[one_to_one(rows, columns, overlaps, boxes.owners[rows], self.matching)]] = True
+        for own, true in owner_blocks(boxes.owners, truth.owners):
+            owners = boxes.owners[own], truth.owners[true]
+            rows, columns, overlaps = near_pairs(
+                boxes.values[own], truth.values[true], *owners, self.threshold, self.inclusive, overlap
+            )
+            is_matched[own.start + rows[one_to_one(rows, columns, overlaps, owners[0][rows], self.matching)]] = True
         return boxes.sums(is_matched)
 
     def conventions(self) -> dict[str, Sequence[Any]]:
