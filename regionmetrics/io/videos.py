@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from regionmetrics import limits
 from regionmetrics.errors import InputError
 from regionmetrics.geometry.coco import as_size
 from regionmetrics.io.documents import OTHER_SUFFIXES, SUFFIXES
@@ -97,6 +98,12 @@ def _is_frame(entry: os.DirEntry[str]) -> bool:
     return entry.name.lower().endswith(".png") and not entry.is_dir()
 
 
+def check_length(frames: int, video: object = "The video") -> None:
+    """Refuse a video with too many frames."""
+    if frames > limits.MAX_FRAMES:
+        raise InputError(f"{video} has {frames:,} frames, over the limit of {limits.MAX_FRAMES:,}. Cut it into clips.")
+
+
 def frame_files(folder: Path) -> dict[str, Path]:
     """Return a folder's frames by their names without `.png`, in order: 2 comes before 10."""
 
@@ -107,6 +114,7 @@ def frame_files(folder: Path) -> dict[str, Path]:
     for file in sorted(entry.name for entry in _entries(folder) if _is_frame(entry)):
         if (other := names.setdefault(file[:-4], file)) != file:
             raise InputError(f"{folder} has both {other} and {file}. Keep one file for each frame.")
+    check_length(len(names), folder)
     return {name: folder / names[name] for name in sorted(names, key=order)}
 
 

@@ -16,7 +16,7 @@ from regionmetrics.errors import InputError, brief
 from regionmetrics.extras import progress
 from regionmetrics.geometry.coco import Rle, canonical_rles, to_rle
 from regionmetrics.io.shelf import Shelved
-from regionmetrics.io.videos import WHITE, frame_files, frame_key, read_labels
+from regionmetrics.io.videos import WHITE, check_length, frame_files, frame_key, read_labels
 from regionmetrics.parsing.literals import structured
 
 
@@ -46,6 +46,9 @@ class Together:
     tracks: Sequence[list[Any]]
     count: int
 
+    def __post_init__(self) -> None:
+        check_length(self.count)
+
     def __iter__(self) -> Iterator[tuple[Rle, ...]]:
         frames = zip([None] * self.count, *self.tracks, strict=False)
         return (tuple(filter(None, masks)) for masks in frames)
@@ -66,6 +69,7 @@ def as_video(cell: Any) -> Video:
         raise InputError(f"A video's array has the shape (frames, height, width), not {tuple(frames.shape)}.")
     if not (isinstance(frames, (list, tuple)) or getattr(frames, "ndim", 0) == 3) or not len(frames):
         raise InputError(f"A video is a list with a mask for each frame, or null for an empty one, not {brief(cell)}.")
+    check_length(len(frames))
     if not isinstance(frames, Shelved):
         return Encoded([(mask,) if mask else () for mask in _canonical(frames)])
     written = list(frames)

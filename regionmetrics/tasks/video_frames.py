@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, reduce
 from itertools import pairwise
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from regionmetrics import limits
 from regionmetrics.core.rows import Row
 from regionmetrics.errors import InputError
 from regionmetrics.geometry.arrays import Bools, Floats
@@ -94,6 +95,11 @@ class _Truth:
 
 def follow(rows: Sequence[Row], rules: Rules) -> list[Track]:
     """Return the track of each row. The rows are one item, or the objects of one predicted folder."""
+    if rules.is_matched and len(rows) > limits.MAX_MATCHED_OBJECTS:
+        raise InputError(
+            f"its video has {len(rows)} objects, over the limit of {limits.MAX_MATCHED_OBJECTS} that can be matched. "
+            "Give the predicted ones the truth's indices, and pass objects=index."
+        )
     read = lru_cache(maxsize=1)(read_labels)  # the objects of a video share its files
     truths, video = [_Truth(row, read) for row in rows], rows[0].prediction
     count, names = len(truths[0].frames), truths[0].names
@@ -109,12 +115,15 @@ def follow(rows: Sequence[Row], rules: Rules) -> list[Track]:
     kept = {row.reference.index for row in rows if isinstance(row.reference, Folder)}
     table = _Table(indices, rules.is_matched, set() if rules.is_matched else kept)
     for at in range(count):
-        masks = [truth.masks(at) for truth in truths]
         if at in predicted:
+            masks = (truth.masks(at) for truth in truths)  # one at a time, since a frame can have 254
             frame = predicted[at]
             labels = read_labels(frame, any_grey=video.any_grey) if isinstance(frame, Path) else _as_labels(frame, at)
             place = str(frame) if isinstance(frame, Path) else f"the predicted frame {at}"
-            table.add(labels, [(mask, void if rules.skips_void else None) for mask, void in masks], place)
+            table.add(labels, ((mask, void if rules.skips_void else None) for mask, void in masks), place)
+        else:
+            for truth in truths:  # its digest is of every frame
+                truth.masks(at)
     if not has_video:
         return [Track(truth.summary(), has_late_objects=truth.has_late_objects) for truth in truths]
     return [
@@ -135,10 +144,10 @@ class _Table:
         self._frames = 0
         self.is_doubtful = False
 
-    def add(self, labels: Labels | None, truths: list[tuple[Bools | None, Bools | None]], place: str) -> None:
+    def add(self, labels: Labels | None, truths: Iterable[tuple[Bools | None, Bools | None]], place: str) -> None:
         """Add one frame."""
         self._frames += 1
-        masks = self._objects(labels, place) if labels else {}
+        values = self._objects(labels, place) if labels else {}
         for sums, index, (truth, void) in zip(self._sums, self._indices, truths, strict=True):
             if labels and truth is not None and labels.pixels.shape != truth.shape:
                 raise InputError(
@@ -146,16 +155,17 @@ class _Table:
                 )
             # Every index that the frame lacks scores as an empty mask does.
             wanted = self._allowed if self._is_matched else {index}
-            if absent := list(wanted - masks.keys()):
+            if absent := list(wanted - values.keys()):
                 sums[absent] += _j_and_f(None, truth, void)
-            for own in wanted & masks.keys():
-                sums[own] += _j_and_f(masks[own], truth, void)
+            for own in wanted & values.keys():
+                sums[own] += _j_and_f(labels.pixels == values[own] if labels else None, truth, void)
 
-    def _objects(self, labels: Labels, place: str) -> dict[int, Bools]:
+    def _objects(self, labels: Labels, place: str) -> dict[int, int]:
+        """Return the value that the pixels of each predicted object have."""
         self._used |= labels.used
         self.is_doubtful |= labels.is_doubtful
         if len(self._used) == 1 and self._used <= self._alone:
-            return {min(self._allowed): labels.pixels != 0}
+            return {min(self._allowed): min(self._used)}
         if strays := self._used - self._allowed:
             rule = (
                 f"at most {max(self._allowed)} objects, counted from 1, can be matched."
@@ -168,7 +178,7 @@ class _Table:
             # White that came first is the stray only once another index shows that the video is not black and white.
             where = place if strays & labels.used else f"a frame before {place}"
             raise InputError(f"{where} has the index {min(strays)}, but {rule}")
-        return {index: labels.pixels == index for index in labels.used}
+        return {index: index for index in labels.used}
 
     def outcomes(self) -> list[tuple[float, float, int]]:
         """Return each true object's mean J and F, and the index that it got."""
