@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import re
 import zipfile
-import zlib
 from collections.abc import Callable, Collection, Container, Iterator
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -16,7 +15,15 @@ from regionmetrics.core.kinds import Kind
 from regionmetrics.core.layouts import ReadPicture
 from regionmetrics.errors import InputError
 from regionmetrics.io.arrays import NPY_START, PARQUET_START, Arrays, parquet_rows, read_array
-from regionmetrics.io.files import STANDARD_INPUT, is_large_json, open_text, read_bytes, too_large, unpacked
+from regionmetrics.io.files import (
+    STANDARD_INPUT,
+    is_large_json,
+    open_text,
+    read_bytes,
+    too_large,
+    unpacked,
+    within_limit,
+)
 from regionmetrics.io.folders import OnSkip, data_suffix, is_hidden, may_hold_rows
 from regionmetrics.io.json_values import SPACE, Values, json_values
 from regionmetrics.io.mask_files import read_mask
@@ -32,7 +39,7 @@ BLOCK = 10_000  # records converted at a time
 ReadJson = Callable[[TextIO, str], Iterator[Values]]
 
 _JSON_START = re.compile(r"""\{\s*(?:["'}]|$)|\[\s*(?:[{\["\]]|$)""")
-_ZIP_START, _PNG_START = b"PK\x03\x04", b"\x89PNG"
+_ZIP_START, _ZIP_ENTRY, _PNG_START = b"PK\x03\x04", b"PK\x01\x02", b"\x89PNG"
 
 
 class Document(NamedTuple):
@@ -107,6 +114,8 @@ def _document(
 ) -> Document:
     if read_picture and PurePosixPath(name).suffix.lower() in PICTURE_SUFFIXES:
         return Document(name, "mask", iter([([1], [read_picture(data, name)])]))
+    if _is_archive(data, name):
+        raise InputError(f"{name} is an archive within an archive. Unpack the outer one first.")
     if data.startswith(_ZIP_START):
         return Document(name, "sheet", _in_blocks(read_workbook(data, name, columns)))
     if data.startswith(PARQUET_START):
@@ -131,6 +140,8 @@ def _is_archive(data: bytes, name: str) -> bool:
     """Whether this is a zip file other than a workbook."""
     if not data.startswith(_ZIP_START):
         return False
+    if data.count(_ZIP_ENTRY) > limits.MAX_ARCHIVE_FILES:  # counted so, since listing millions would take long
+        raise InputError(f"{name} has more files than the limit of {limits.MAX_ARCHIVE_FILES:,}. Unpack it first.")
     try:
         return not any(member.startswith("xl/") for member in zipfile.ZipFile(io.BytesIO(data)).namelist())
     except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
@@ -158,8 +169,11 @@ def _members(data: bytes, name: str, suffixes: Collection[str], on_skip: OnSkip)
     size = 0
     for member in sorted(wanted, key=lambda member: member.filename):
         try:
-            content = unpacked(archive.read(member), f"{name}/{member.filename}")
-        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, NotImplementedError) as error:
+            with archive.open(member) as file:
+                content = unpacked(within_limit(file, name), f"{name}/{member.filename}")
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # each packing has errors of its own
             raise InputError(f"Cannot unpack {member.filename} from {name}: {error}.") from None
         if (size := size + len(content)) > limits.MAX_FILE_BYTES:
             raise too_large(name)

@@ -14,7 +14,7 @@ from functools import lru_cache
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import IO, BinaryIO, TextIO
 
 from regionmetrics import limits
 from regionmetrics.errors import InputError
@@ -60,14 +60,14 @@ def read_bytes(path: PathLike) -> bytes:
         with expanded(path).open("rb") as file:
             if os.fstat(file.fileno()).st_size > limits.MAX_FILE_BYTES:
                 raise too_large(path)
-            return unpacked(_within_limit(file, path), path)
+            return unpacked(within_limit(file, path), path)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 @lru_cache(maxsize=1)  # a pipe can be read only once, and an error about its columns looks at it again
 def _piped(stream: BinaryIO) -> bytes:
-    return unpacked(_within_limit(stream, "Standard input"), "Standard input")
+    return unpacked(within_limit(stream, "Standard input"), "Standard input")
 
 
 def unpacked(data: bytes, name: PathLike) -> bytes:
@@ -75,7 +75,7 @@ def unpacked(data: bytes, name: PathLike) -> bytes:
     if packing := next((module for mark, module in _PACKINGS.items() if re.match(mark, data)), None):
         try:
             if packing == "gzip":
-                data = _within_limit(import_module(packing).open(io.BytesIO(data)), name)
+                data = within_limit(import_module(packing).open(io.BytesIO(data)), name)
             else:
                 data = _all_streams(data, packing, name)
         except (InputError, MemoryError):
@@ -110,7 +110,8 @@ def _all_streams(data: bytes, packing: str, name: PathLike) -> bytes:
             raise too_large(name)
 
 
-def _within_limit(stream: BinaryIO, name: PathLike) -> bytes:
+def within_limit(stream: IO[bytes], name: PathLike) -> bytes:
+    """Read a stream in pieces, and stop as soon as it is over the limit."""
     content = io.BytesIO()
     while chunk := stream.read(_CHUNK):
         content.write(chunk)
