@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import io
+import math
+import sys
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -16,7 +19,7 @@ from regionmetrics.io.files import too_large
 
 PARQUET_START, NPY_START = b"PAR1", b"\x93NUMPY"
 
-_ROWS = 1_000  # unpacked at a time; packed values can be a thousand times their size
+_ROWS = 100  # unpacked at a time; packed values can be a thousand times their size
 
 
 class Arrays(dict[str, NDArray[Any]]):
@@ -42,7 +45,9 @@ def parquet_rows(data: bytes, name: str) -> Iterator[tuple[int, dict[str, Any]]]
                     row[column] = key
             yield from enumerate(rows, start=number)
             number += batch.num_rows
-    except (arrow.ArrowException, OSError, UnicodeError) as error:
+    except (InputError, MemoryError):
+        raise
+    except (arrow.ArrowException, OSError, ValueError, OverflowError) as error:  # the last two for a bad text or date
         raise InputError(f"{name} is not a readable Parquet file, and may be cut off: {error}") from None
 
 
@@ -70,9 +75,22 @@ def read_array(data: bytes, name: str) -> NDArray[Any]:
                 f"{name} holds Python objects as a pickle, which can run code. Save numbers or text, or use JSON."
             ) from None
         raise InputError(f"{name} is not a readable .npy file, and may be cut off: {error}.") from None
-    if array.ndim and len(array) > limits.MAX_FILE_LINES:
+    # An array without content takes no room in the file, whatever its shape, but each empty row becomes a list.
+    rows = math.prod(array.shape[:1] if array.nbytes else takewhile(bool, array.shape))
+    if rows > limits.MAX_FILE_LINES:
         raise InputError(f"{name} is over the limit of {limits.MAX_FILE_LINES:,} rows. Split it into shards.")
+    if _has_bad_text(array):
+        raise InputError(f"{name} is damaged: its text has numbers that are no characters. Save it again.")
     return array
+
+
+def _has_bad_text(array: NDArray[Any]) -> bool:
+    """Whether a text has a code past Unicode's, of which numpy would make a string that breaks Python."""
+    if array.dtype.names:
+        return any(_has_bad_text(array[name]) for name in array.dtype.names)
+    if array.dtype.kind != "U":
+        return False
+    return bool(np.frombuffer(array.tobytes(), array.dtype.byteorder + "u4").max(initial=0) > sys.maxunicode)
 
 
 def cells_of(array: NDArray[Any]) -> list[Any]:
