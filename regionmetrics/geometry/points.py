@@ -20,6 +20,7 @@ from regionmetrics.geometry.types import BoxOrBoxes, MaskOrMasks, PointOrPoints,
 
 _PAIRS = 250_000  # of points and edges at a time
 _ON_EDGE = 1e-9  # so near is on it, since a slanted edge's points are seldom exact
+_MARGIN = 1e-6  # well over that, and over any rounding
 
 
 def as_points(points: object) -> Floats:
@@ -73,27 +74,31 @@ def in_rings(points: Floats, rings: Sequence[Floats], *, edges: bool | None) -> 
     """Return which points lie in any ring. `edges` is the answer for a point on one; None leaves it to the ray."""
     inside = np.zeros(len(points), bool)
     for ring in (ring for ring in rings if len(ring) > 2):
-        step = max(1, _PAIRS // len(ring))
+        before, step = np.roll(ring, 1, axis=0), max(1, _PAIRS // len(ring))
+        low, high = np.minimum(ring[:, 1], before[:, 1]) - _MARGIN, np.maximum(ring[:, 1], before[:, 1]) + _MARGIN
         for start in range(0, len(points), step):
             part = points[start : start + step]
-            is_odd = _crosses_oddly(part, ring)
-            inside[start : start + step] |= is_odd if edges is None else np.where(_on_edge(part, ring), edges, is_odd)
+            # Only an edge that is level with a point can hold it or cross its ray, and most are not.
+            at, sides = np.divmod(np.flatnonzero((low <= part[:, 1:]) & (part[:, 1:] <= high)), len(ring))
+            pairs = part[at], ring[sides], before[sides]
+            is_in = np.bincount(at[_crosses(*pairs)], minlength=len(part)) % 2 == 1
+            if edges is not None:
+                is_in[at[_on_edge(*pairs)]] = edges
+            inside[start : start + step] |= is_in
     return inside
 
 
-def _crosses_oddly(points: Floats, ring: Floats) -> Bools:
-    """Whether a ray from each point to the right crosses the ring an odd number of times."""
-    (x, y), (x1, y1), (x2, y2) = points.T[..., None], ring.T, np.roll(ring, 1, axis=0).T
-    crossings = ((y1 > y) != (y2 > y)) & (x < ratio((x2 - x1) * (y - y1), y2 - y1) + x1)
-    is_odd: Bools = crossings.sum(axis=1) % 2 == 1
-    return is_odd
+def _crosses(points: Floats, starts: Floats, ends: Floats) -> Bools:
+    """Whether a ray from each point to the right crosses its edge."""
+    (x, y), (x1, y1), (x2, y2) = points.T, starts.T, ends.T
+    crosses: Bools = ((y1 > y) != (y2 > y)) & (x < ratio((x2 - x1) * (y - y1), y2 - y1) + x1)
+    return crosses
 
 
-def _on_edge(points: Floats, ring: Floats) -> Bools:
-    along, offsets = np.roll(ring, 1, axis=0) - ring, points[:, None] - ring
-    shares = ratio((offsets * along).sum(axis=2), (along**2).sum(axis=1)).clip(0, 1)
-    gaps = np.abs(offsets - shares[..., None] * along).max(axis=2)
-    is_on: Bools = gaps.min(axis=1) <= _ON_EDGE
+def _on_edge(points: Floats, starts: Floats, ends: Floats) -> Bools:
+    (x, y), (across, down) = (points - starts).T, (ends - starts).T
+    shares = ratio(x * across + y * down, across**2 + down**2).clip(0, 1)
+    is_on: Bools = np.maximum(np.abs(x - shares * across), np.abs(y - shares * down)) <= _ON_EDGE
     return is_on
 
 
