@@ -63,7 +63,8 @@ class PairedTest:
             units = np.argsort(np.lexsort((lots, np.abs(table[0]) <= _NEGLIGIBLE))) % self._units.count
         used, pools = np.unique(units, return_inverse=True)
         pooled = np.array([np.bincount(pools, row) for row in table], np.float32)
-        return np.asarray(pooled @ self._weights[used], np.float64)
+        weights = self._weights if len(used) == len(self._weights) else self._weights[used]  # a copy can take 40 MB
+        return np.asarray(pooled @ weights, np.float64)
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
