@@ -1,7 +1,8 @@
-"""Check that every parser takes linear time on runs of brackets, digits, spaces and unclosed tags.
+"""Check that every parser and reader takes linear time on runs of brackets, digits, spaces and unclosed tags.
 
-Usage: python benchmarks/linearity.py
+Usage: python benchmarks/linearity.py [WORD...]
 
+With words, only the parsers that have one in their name run.
 Prints each parser's worst growth from 20,000 to 200,000 characters. Linear is 10 and quadratic 100; the exit status
 is 1 above 30.
 """
@@ -9,11 +10,13 @@ is 1 above 30.
 from __future__ import annotations
 
 import sys
+import tempfile
 import timeit
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import regionmetrics as rm
@@ -27,9 +30,19 @@ from regionmetrics.conventions import (
     span_readers,
     vlmevalkit,
 )
-from regionmetrics.integrations.rewards import PointReward
+from regionmetrics.integrations.rewards import (
+    AnswerReward,
+    BoxesReward,
+    BoxReward,
+    FormatReward,
+    PointReward,
+    SpanReward,
+)
+from regionmetrics.io import span_lines, videos
 from regionmetrics.parsing import box_lists, expressions, literals, options, sections
+from regionmetrics.results import folding
 from regionmetrics.scorers import groundingme, mathvista, pope, treebench, videorefer_q, zoom_iou
+from regionmetrics.tasks import box_sets, span_cells
 
 OPTIONS = ["red", "blue", "1", "2"]
 RUNS = [
@@ -71,6 +84,7 @@ RUNS = [
     *("(1, 2) ", 'x1="1" y1="2" ', '<points coords="', "<point>", "point: ", "there is no "),
     *("x=1 ", "<x>1</x>", "at 1, 2; ", "from (1,2) to ", "origin (0,0) ", '<tool_call>"name": "a', "a() "),
     *('"bbox_2d": [', '"bbox_2d": null', "<box>[1,1,2,2]</box>"),
+    *("0", "00.", "1:00-", "1 s to 2 s or ", "from 1 to 2, then ", '{"start": 1, ', "(1, 2) or ", "near (1, 2), "),
     *("<bbox", "<bbox>", "x=1", "x=1, "),
     *("\nProblem: ", "x1=1 y1=1 x2=1 y2=1.", "assistant to=", "<|start|>assistant to="),
     *("1-", "1:", "1 to ", "1 min ", "start ", "start: 1 ", "[1, 2, ", "1 - 2 s, ", "therefore ", "end"),
@@ -91,6 +105,20 @@ RUNS = [
     ),
 ]
 STARTS = ("", "[1", "<answer>{", "The answer is ", "1. ", "x1=1")
+POINTING_READERS = (
+    *(pointing_readers.robopoint, pointing_readers.roborefer, pointing_readers.roborefer_pixels),
+    *(pointing_readers.roborefer_molmo, pointing_readers.roborefer_gemini, pointing_readers.lmms_eval),
+    *(pointing_readers.lmms_eval_json, pointing_readers.lmms_eval_by_value),
+    *(pointing_vlmevalkit.read_spatial, pointing_vlmevalkit.read_any),
+)
+
+
+def read_file(task: str, name: str, start: str, text: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, name).write_text(start + text, encoding="utf-8")
+        rm.score(task, Path(folder, name))
+
+
 PARSERS: dict[str, Callable[[str], Any]] = {
     **{
         name: getattr(rm, name)
@@ -111,14 +139,22 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     **{f"span, {name}": read for name, read in span_readers.READERS.items()},
     "boxes_in": box_lists.boxes_in,
     "PointReward": lambda text: PointReward(frame="pixels")([text + "(1, 2)"], reference=[[]]),
+    "BoxesReward": lambda text: BoxesReward(frame="pixels")([text], reference=[[[1, 2, 3, 4]]]),
+    "SpanReward": lambda text: SpanReward()([text + " 1 to 2"], reference=[[1, 2]]),
+    "BoxReward": lambda text: BoxReward(frame="pixels")([text], reference=[[1, 2, 3, 4]]),
+    "AnswerReward": lambda text: AnswerReward()([text], reference=["7"]),
+    "FormatReward": lambda text: FormatReward()([text]),
+    "a vote among answers": lambda text: rm.score(
+        "answer", [{"prediction": [text], "reference": "red"}], samples="vote"
+    ),
+    "a cell of spans": span_cells.as_spans,
+    "a cell of scored boxes": box_sets.SCORED_BOX_SET.read_cell,
+    "a line of spans": lambda text: list(span_lines.span_rows([text], "spans.txt")),
+    "a frame's name": videos.frame_key,
+    "a folded reply": folding.folded,
     **{
         f"pointing, {reader.__name__}": partial(pointing_readers.read, reader, width=640, height=480)
-        for reader in (
-            *(pointing_readers.robopoint, pointing_readers.roborefer, pointing_readers.roborefer_pixels),
-            *(pointing_readers.roborefer_molmo, pointing_readers.roborefer_gemini, pointing_readers.lmms_eval),
-            *(pointing_readers.lmms_eval_json, pointing_readers.lmms_eval_by_value),
-            *(pointing_vlmevalkit.read_spatial, pointing_vlmevalkit.read_any),
-        )
+        for reader in POINTING_READERS
     },
     "unbox": deepeyes.unbox,
     **{name: getattr(judging, name) for name in ("parse_match_reply", "parse_review", "parse_videorefer_reply")},
@@ -135,12 +171,17 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "bare_expression": expressions.bare_expression,
     "parse_literal": literals.parse_literal,
     "options_in": options.options_in,
+    "a file of CSV": partial(read_file, "span", "run.csv", "id,prediction,reference\n1,2,"),
+    "a file of JSON": partial(read_file, "span", "run.json", '{"id": 1, "reference": ['),
+    "a file of videos": partial(read_file, "video-mask", "run.json", '{"id": 1, "reference": ['),
+    "a file of anything": partial(read_file, "span", "run.txt", ""),
+    "describe": lambda text: rm.describe([{"prediction": text, "reference": text}]),
 }
 
 
 def seconds(parser: Callable[[str], Any], text: str, rounds: int) -> float:
     def once() -> None:
-        with suppress(rm.InputError):  # only the reader of cells refuses text
+        with suppress(rm.InputError):  # only readers of cells and files refuse text
             parser(text)
 
     return min(timeit.repeat(once, number=1, repeat=rounds))
@@ -152,10 +193,12 @@ def growth(parser: Callable[[str], Any], start: str, run: str, rounds: int) -> t
     return long / max(short, 1e-4), long
 
 
-def main() -> int:
+def main(*words: str) -> int:
     print("| parser | worst growth | on | longest time |\n| --- | --- | --- | --- |")
     worst = 0.0
     for name, parser in PARSERS.items():
+        if words and not any(word in name for word in words):
+            continue
         first = {text: growth(parser, *text, rounds=1) for text in product(STARTS, RUNS)}
         suspects = sorted(first, key=first.__getitem__)[-5:]
         ratio, text = max((growth(parser, *text, rounds=5)[0], text) for text in suspects)
@@ -165,4 +208,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(*sys.argv[1:]))

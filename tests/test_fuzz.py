@@ -9,16 +9,20 @@ import sys
 from contextlib import suppress
 
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from linearity import POINTING_READERS
 from samples import OPTIONS, SAMPLES, answers, write_lines
 
 import regionmetrics as rm
 from regionmetrics import judging
-from regionmetrics.conventions import box_readers, deepeyes, span_readers, vlmevalkit
+from regionmetrics.conventions import box_readers, deepeyes, gui_readers, pointing_readers, span_readers, vlmevalkit
+from regionmetrics.integrations import rewards
+from regionmetrics.parsing import box_lists
 from regionmetrics.parsing.expressions import bare_expression
 from regionmetrics.parsing.literals import parse_literal
 from regionmetrics.scorers import mathvista, pope, videorefer_q, zoom_iou
+from regionmetrics.scorers.catalog import scorer_class
 
 PIECES = [
     *"[](){}<>,;.:-+/ \n'\"$*\\=^0159eABab",
@@ -43,21 +47,20 @@ PIECES += [
     "two",
     "x1=",
     *(" to ", "1:05", " min ", "s", "start: ", "end: ", "frame ", "%"),
+    *("(1, 2)", "[1, 2, 30, 40]", "x=", "y=", '"x": ', '"point_2d": ', '"bbox_2d": ', "null", "click(", "```", "none"),
+    *("<point>", "<points ", 'coords="', 'x1="', "Action: ", "Final answer", "</tool_call>", '"coordinate": '),
     "<tool_call>",
     "²",
     "ſ",
     "İ",
     "٣",
 ]
+KEYS = ["size", "counts", "role", "content", "shapes", "label", "points", "A"]
+KEYS += ["x", "y", "point_2d", "bbox_2d", "boxes", "scores", "polygons", "start", "end"]
 texts = st.text() | st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | texts,
-    lambda inner: (
-        st.lists(inner, max_size=5)
-        | st.dictionaries(
-            st.sampled_from(["size", "counts", "role", "content", "shapes", "label", "points", "A"]), inner, max_size=3
-        )
-    ),
+    lambda inner: st.lists(inner, max_size=5) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=3),
     max_leaves=8,
 )
 
@@ -90,12 +93,67 @@ def read_every_way(text):
     assert (abs(rm.parse_spans(text)) <= 1e16).all()
     box, reason = rm.read_box(text)
     assert (box is None) != (reason is None)
+    points, reason = rm.read_points(text)
+    assert (abs(points) <= 1e12).all()
+    assert (len(points) > 0) == (reason is None)
+    assert box_lists.boxes_in(text)
+    for read in (gui_readers.lmms_eval, gui_readers.lmms_eval_box, gui_readers.vlmevalkit):
+        read(text)
+    for reader in POINTING_READERS:
+        pointing_readers.read(reader, text, 640, 480)
+    rm.final_words(text, marks=("<", ">"), opened=True)
 
 
 @given(texts)
 @example("9" * 400 + "e0")
 def test_no_text_makes_a_parser_raise(text):
     read_every_way(text)
+
+
+REWARDS = [
+    (rewards.AnswerReward(), "7"),
+    (rewards.BoxReward(frame="pixels"), [1, 2, 30, 40]),
+    (rewards.BoxesReward(frame="pixels"), [[1, 2, 30, 40]]),
+    (rewards.PointReward(frame="pixels"), [1, 2, 30, 40]),
+    (rewards.PointReward(frame="pixels", share=True), [1, 2, 30, 40]),
+    (rewards.SpanReward(), [1, 2]),
+    (rewards.FormatReward(), "7"),
+]
+few = settings(max_examples=settings.default.max_examples // 4)
+
+
+@few
+@given(texts)
+def test_any_text_earns_from_0_to_1(text):
+    for reward, reference in REWARDS:
+        assert 0 <= reward([text], reference=[reference])[0] <= 1
+
+
+@few
+@given(st.sampled_from(["box", "point", "span", "choice", "yes-no", "answer"]), st.lists(texts, min_size=2, max_size=4))
+def test_any_texts_can_vote(name, samples):
+    rows, options, _ = SAMPLES[name]
+    result = rm.score(name, [{**rows[0], "prediction": text} for text in samples], samples="vote", **options)
+    assert (result.n, result.answers) == (1, len(samples))
+
+
+@few
+@given(st.sampled_from(list(SAMPLES)), texts)
+def test_any_text_is_scored_under_every_protocol(name, text):
+    rows, options, _ = SAMPLES[name]
+    for protocol in scorer_class(name).protocols:
+        try:
+            rm.score(name, rows[:1], **options | {"protocol": protocol})
+        except rm.InputError:  # the sample lacks something that this protocol needs
+            continue
+        assert rm.score(name, [{**rows[0], "prediction": text}], **options | {"protocol": protocol}).n == 1
+
+
+@few
+@given(st.sampled_from(list(SAMPLES)), st.sampled_from(["prediction", "reference", "id", "other"]), values)
+def test_any_cell_can_be_described(name, column, value):
+    with suppress(rm.InputError):
+        assert rm.describe([{**row, column: value} for row in SAMPLES[name][0]]).to_json()
 
 
 @pytest.mark.parametrize("run", ["[", "1", " ", "1,", "<answer>{", "\\boxed{", "<think>"])
@@ -133,6 +191,7 @@ def test_any_cell_gives_a_result_or_an_input_error(name, data):
         "response",
         "judgement",
         "mask_rles",
+        *("duration", "fps", "video", "frame_names", "cluster"),
     ]
     row = {**rows[0], data.draw(st.sampled_from(columns)): data.draw(values)}
     with suppress(rm.InputError):
