@@ -1,63 +1,61 @@
-"""Measure how time and memory grow from 100,000 to 1,000,000 synthetic grounding rows.
+"""Measure how the time and memory of whole commands grow from a usual size to ten times that.
 
-Usage: python benchmarks/growth.py
+Usage: python benchmarks/growth.py [WORD...]
 
-Each size is scored by the command line in a process of its own, with intervals and the whole JSON result, under a
-2 GB cap on its address space. Needs Linux. The exit status is 1 if growth is more than linear.
+With words, only the jobs that have one in their name run. Each command reads synthetic files in a process of its own,
+under a 2 GB cap. Needs Linux. The exit status is 1 if a command fails, or if its growth is more than linear.
 """
 
 from __future__ import annotations
 
-import os
-import resource
-import subprocess
 import sys
-import tempfile
-import time
-from pathlib import Path
+from functools import partial
 
-from workloads import Workloads
+import jobs
+from capped import Job, cost_of
 
-CAP = 2 * 10**9
-SIZES = (100_000, 1_000_000)
+FACTOR = 10
+MOST_GROWTH = 1.25 * FACTOR
+
+# name: the job, its usual size, and what that counts
+JOBS: dict[str, tuple[Job, int, str]] = {
+    "`box`": (jobs.box, 100_000, "items"),
+    "`boxes`, up to 7 in an item": (jobs.boxes, 10_000, "items"),
+    "`point` in a box": (jobs.point, 10_000, "items"),
+    "`point` in a mask": (jobs.point_in_mask, 5_000, "items"),
+    "`mask`, as RLEs": (jobs.mask, 5_000, "items"),
+    "`span`": (jobs.span, 10_000, "items"),
+    "`answer`, after 2,000 characters of reasoning": (jobs.reasoning, 2_000, "items"),
+    "`video-mask`, one video as RLEs": (jobs.frames_as_rles, 200, "frames"),
+    "`video-mask`, one video as PNG files": (jobs.frames_as_pictures, 200, "frames"),
+    "`video-mask`, one video of 20 PNG files": (partial(jobs.frames_as_pictures, 20), 25, "objects"),
+    "a vote among 8 samples of a box": (jobs.vote, 2_000, "items"),
+    "one item with many samples, among 20 times as many with one": (jobs.uneven_samples, 100, "samples"),
+    "a zip file with 100 rows in each shard": (jobs.shards, 100, "shards"),
+    "a Parquet file": (partial(jobs.table_file, suffix="parquet"), 10_000, "rows"),
+    "an xlsx file": (partial(jobs.table_file, suffix="xlsx"), 2_000, "rows"),
+    "`score` with 10 items in each group": (jobs.groups, 500, "groups"),
+    "`compare` of those groups": (jobs.compare_groups, 500, "groups"),
+    "`table` of those groups, with tests": (jobs.table_of_groups, 500, "groups"),
+    "`report` of two runs": (jobs.report, 2_000, "items"),
+    "`describe`": (jobs.describe, 10_000, "rows"),
+}
 
 
-def measure(path: Path) -> tuple[float, int]:
-    """Return the seconds and the peak resident bytes of one command."""
-    command = [
-        sys.executable,
-        "-m",
-        "regionmetrics",
-        "score",
-        "refcoco",
-        str(path),
-        "--set",
-        "frame=qwen2-vl",
-        "--json",
-    ]
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP))
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit("The command failed.")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024
-
-
-def main() -> int:
-    print("| rows | seconds | peak memory |\n| --- | --- | --- |")
-    measured = []
-    with tempfile.TemporaryDirectory() as folder:
-        for size in SIZES:
-            path = Path(folder, "rows.jsonl")
-            Workloads(None).write_grounding_rows(path, size)
-            measured.append(measure(path))
-            print(f"| {size:,} | {measured[-1][0]:.1f} | {measured[-1][1] / 1e9:.2f} GB |", flush=True)
-    growth = [large / small for small, large in zip(*measured, strict=True)]
-    print(f"| ratio | {growth[0]:.1f} | {growth[1]:.1f} |")
-    return int(max(growth) > 1.25 * SIZES[1] / SIZES[0])
+def main(*words: str) -> int:
+    print("| job | usual size | cost | at ten times the size | growth of time |\n| --- | --- | --- | --- | --- |")
+    has_failed = False
+    for name, (job, size, unit) in JOBS.items():
+        if words and not any(word in name for word in words):
+            continue
+        small, large = cost_of(job, size), cost_of(job, FACTOR * size)
+        growth = large.seconds / small.seconds
+        print(f"| {name} | {size:,} {unit} | {small} | {large} | {growth:.1f} |", flush=True)
+        if failure := next((cost for cost in (small, large) if cost.status), None):
+            print(f"It ended with status {failure.status}. {failure.printed}", file=sys.stderr)
+        has_failed |= failure is not None or max(growth, large.peak / small.peak) > MOST_GROWTH
+    return int(has_failed)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(*sys.argv[1:]))
