@@ -139,6 +139,7 @@ def test_any_texts_can_vote(name, samples):
 
 @few
 @given(st.sampled_from(list(SAMPLES)), texts)
+@pytest.mark.slow
 def test_any_text_is_scored_under_every_protocol(name, text):
     rows, options, _ = SAMPLES[name]
     for protocol in scorer_class(name).protocols:
@@ -151,6 +152,7 @@ def test_any_text_is_scored_under_every_protocol(name, text):
 
 @few
 @given(st.sampled_from(list(SAMPLES)), st.sampled_from(["prediction", "reference", "id", "other"]), values)
+@pytest.mark.slow
 def test_any_cell_can_be_described(name, column, value):
     with suppress(rm.InputError):
         assert rm.describe([{**row, column: value} for row in SAMPLES[name][0]]).to_json()

@@ -129,6 +129,7 @@ def test_an_array_with_a_code_that_is_no_character(folder):
 @pytest.mark.parametrize("name", ["run.xlsx", "run.npz"])
 @few
 @given(st.integers(0, 99), edits)
+@pytest.mark.slow
 def test_a_damaged_member_of_a_sound_archive(name, folder, number, edits):
     with zipfile.ZipFile(io.BytesIO(sound(name))) as archive:
         members = {own: archive.read(own) for own in archive.namelist()}
@@ -140,6 +141,7 @@ def test_a_damaged_member_of_a_sound_archive(name, folder, number, edits):
 
 @few
 @given(st.sampled_from(["run.jsonl.gz", "deflated.zip", "run.npy", "run.csv", "columns.json", "nested.json"]), edits)
+@pytest.mark.slow
 def test_describing_a_damaged_run(folder, name, edits):
     (folder / name).write_bytes(damaged(sound(name), edits))
     with suppress(rm.InputError):
@@ -149,6 +151,7 @@ def test_describing_a_damaged_run(folder, name, edits):
 @pytest.mark.parametrize(("task", "place"), [("mask", "0.png"), ("video-mask", "dog/0.png")])
 @few
 @given(st.sampled_from(["1", "L", "P", "RGB", "I;16"]), edits)
+@pytest.mark.slow
 def test_a_damaged_picture(task, place, folder, mode, edits):
     run, truth = folder / task / "run", folder / task / "truth"
     for side, content in ((truth, picture("L")), (run, damaged(picture(mode), edits))):
@@ -172,6 +175,7 @@ def test_damaged_lines_of_spans(folder, edits):
 
 @few
 @given(edits)
+@pytest.mark.slow
 def test_a_damaged_result(folder, edits):
     (folder / "result.json").write_bytes(damaged(rm.score("box", ROWS, **OPTIONS).to_json().encode(), edits))
     with suppress(rm.InputError):
