@@ -26,6 +26,7 @@ from capped import Cost, Job, cost_of
 from jobs import PIXELS, SIZE, lines
 
 from regionmetrics import limits
+from regionmetrics.extras import require
 
 BOX = [100, 100, 500, 500]
 ROW = {"prediction": str(BOX), "reference": BOX, **SIZE}
@@ -108,9 +109,7 @@ def array_header(count: int) -> list[str]:
 
 def repeated_megabytes(count: int) -> list[str]:
     """Write a Parquet file that stores one long text once, for all of its rows."""
-    import pyarrow as arrow
-    from pyarrow import parquet
-
+    arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
     remarks = arrow.DictionaryArray.from_arrays([0] * count, ["a" * (MEGABYTE - 200)])
     table = arrow.Table.from_pylist([{"id": number, **ROW} for number in range(count)])
     parquet.write_table(table.append_column("remark", remarks), "run.parquet", store_schema=False)
