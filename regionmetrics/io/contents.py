@@ -35,7 +35,7 @@ _TEXTS: dict[Content, re.Pattern[str]] = {
     "yes-no": deferred(r"(?:yes|no)\.?", re.IGNORECASE),
     "flag": deferred(r"[01]|true|false", re.IGNORECASE),
     "letter": deferred(r"\(?[A-Z]\)?\.?"),
-    "number": deferred(r"-?[\d,]*\.?\d+"),
+    "number": deferred(r"-?[\d,]*(?:\.\d+|\d)"),
     "short text": deferred(r".{1,60}"),
 }
 
