@@ -57,7 +57,7 @@ def test_a_reply_with_too_many_regions_is_a_miss(task, region, reference, option
     assert [item["reason"] == "too_long" for item in result.items] == [False, True, False, True]
 
 
-@pytest.mark.parametrize("task", ["boxes"])
+@pytest.mark.parametrize("task", ["boxes", "point"])
 def test_a_reference_with_too_many_boxes_is_refused(task):
     assert rm.score(task, answers([[BOX]], [BOX] * 2_000), frame="pixels").score > 0
     with pytest.raises(rm.InputError, match="more boxes than the limit of 2,000"):

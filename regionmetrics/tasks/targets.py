@@ -19,6 +19,7 @@ from regionmetrics.geometry.coco import BLOCK, as_rings, canonical_rles, to_rle,
 from regionmetrics.geometry.matching import pairs_within
 from regionmetrics.geometry.nested import check_no_detections
 from regionmetrics.geometry.points import in_rings
+from regionmetrics.limits import MAX_REGIONS
 from regionmetrics.results.columns import ArrayColumn, Column
 from regionmetrics.tasks.box_cells import are_boxes, is_corner_pair, listed
 from regionmetrics.tasks.named_truth import NamedCorners, check_format_fits_names, labelled_box, named_corners
@@ -87,6 +88,8 @@ def _has_fractions(parts: Sequence[Sequence[Any]]) -> bool:
 
 
 def _boxes(boxes: Sequence[Any]) -> list[float] | Region:
+    if len(boxes) > MAX_REGIONS:
+        raise InputError(f"The reference has more boxes than the limit of {MAX_REGIONS:,}.")
     corners = [box if isinstance(box, NamedCorners) else as_box(box) for box in boxes]
     return {"boxes": corners} if len(corners) > 1 else corners[0] if corners else []
 
