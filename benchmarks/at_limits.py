@@ -134,6 +134,10 @@ def groups(count: int) -> list[str]:
     return ["score", "box", lines(jobs.box_rows(count, count)), *PIXELS, "--set", "average=groups"]
 
 
+def report(count: int) -> list[str]:
+    return jobs.report(count // 2)
+
+
 # name: the job, the size within the limit, and the size past it
 CASES: dict[str, tuple[Job, int, int]] = {
     "points in a reply": (points_in_reply, limits.MAX_REGIONS, 300_000),
@@ -155,6 +159,7 @@ CASES: dict[str, tuple[Job, int, int]] = {
     "pixels along a square grey PNG": (partial(picture, channels=1), 11_585, 40_000),
     "pixels along a square RGBA PNG": (partial(picture, channels=4), 8_192, 20_000),
     "groups": (groups, limits.MAX_GROUPS, 200_000),
+    "items in a report": (report, limits.MAX_REPORT_ITEMS, 400_000),
 }
 
 

@@ -17,6 +17,7 @@ MAX_SAMPLES = 1_024  # of one item; a vote among regions compares every pair
 MAX_FRAMES = 100_000  # in one video: nearly an hour at 30 a second
 MAX_MATCHED_OBJECTS = 50  # true ones in a video; each is compared with every predicted one
 MAX_ARCHIVE_FILES = 200_000
+MAX_REPORT_ITEMS = 200_000  # of all its runs; a browser holds them all
 MAX_OPTIONS = 26
 MAX_GROUPS = 5_000
 MAX_FILE_LINES = 30_000_000

@@ -13,6 +13,7 @@ from samples import SAMPLES, answers, needs, rle, write_json
 import regionmetrics as rm
 from regionmetrics import limits
 from regionmetrics.geometry import matching
+from regionmetrics.integrations.report.page import write_report
 from regionmetrics.io import runs
 
 BOX = [10, 10, 50, 50]
@@ -202,6 +203,14 @@ def test_pixels_of_a_picture(task, below, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_PIXELS", 7)
     with pytest.raises(rm.InputError, match="over the limit of 7 pixels"):
         rm.score(task, folder, folder)
+
+
+def test_items_in_a_report(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_REPORT_ITEMS", 4)
+    result = rm.score("box", ROWS, frame="pixels")
+    assert write_report(result, tmp_path / "one.html") == []
+    with pytest.raises(rm.InputError, match="8 items, over the limit of 4"):
+        write_report({"a": result, "b": result}, tmp_path / "two.html")
 
 
 @pytest.mark.slow

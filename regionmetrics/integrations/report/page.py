@@ -10,6 +10,7 @@ from importlib.resources import files
 from itertools import islice
 from string import Template
 
+from regionmetrics import limits
 from regionmetrics.errors import InputError, brief
 from regionmetrics.integrations.report.cards import cards
 from regionmetrics.integrations.report.summary import Part, parts_of, summary
@@ -45,6 +46,11 @@ def write_report(
     named = {results.benchmark: results} if isinstance(results, Result) else results
     if not (isinstance(named, Mapping) and named and all(isinstance(own, Result) for own in named.values())):
         raise InputError(f"Give a result or a mapping from names to results, not {brief(results)}. See load_result.")
+    if (count := sum(own.n for own in named.values())) > limits.MAX_REPORT_ITEMS:
+        raise InputError(
+            f"The results have {count:,} items, over the limit of {limits.MAX_REPORT_ITEMS:,} for one report. Report "
+            "fewer runs at a time, or one shard."
+        )
     thumbnails = Thumbnails(images, image_size)
     parts = parts_of({str(name): own for name, own in named.items()}, metric, by, other_questions)
     with replacing(path) as file:
