@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 import numpy as np
 
 from regionmetrics.conventions import lmms_eval
 from regionmetrics.conventions.annotations import LABELLED_SHAPES, coco_records
+from regionmetrics.conventions.referring import box_split_of
 from regionmetrics.conventions.scripted_boxes import ScriptedBoxes
 from regionmetrics.core.cells import as_box, as_list, as_number
 from regionmetrics.core.layouts import Files, Layout, Record, Source, renamed, stored
@@ -16,18 +16,7 @@ from regionmetrics.core.options import option
 from regionmetrics.geometry.arrays import Floats
 from regionmetrics.tasks.box import Box
 
-_SPLIT = re.compile(r"refcoco(?:g|p|\+|plus)?_(?:val|test[AB]?)", re.IGNORECASE)
-_TASK_NAME = re.compile(r"_bbox_rec(?=_)")  # lmms-eval has it between the data set and the split
-_BARE_SPLITS = ("val", "testa", "testb")
 _CORNERS = ("bbox_x1", "bbox_y1", "bbox_x2", "bbox_y2")
-
-
-def _split(source: Source) -> str | None:
-    for name in source.path_names[:2]:
-        if found := _SPLIT.search(_TASK_NAME.sub("", name)):
-            return found[0]
-    folder = source.path.parent.name
-    return folder if folder.lower() in _BARE_SPLITS else None
 
 
 def _expression(record: Record, source: Source, reference: Any, *identity: Any) -> Record:
@@ -98,7 +87,7 @@ class RefCoco(ScriptedBoxes, Box):
             "average": "groups",
         },
     }
-    files = Files(_LAYOUTS, unpack=lambda document, source: coco_records(document, "bbox"), split=_split)
+    files = Files(_LAYOUTS, unpack=lambda document, source: coco_records(document, "bbox"), split=box_split_of)
     robust_protocol = "standard"
 
     min_overlap: float = option(

@@ -9,15 +9,16 @@ from typing import Any, Literal
 import numpy as np
 
 from regionmetrics.conventions.annotations import COCO_SEGMENTATION, coco_records
-from regionmetrics.conventions.referring import ANSWER_RATES, RELA, SA2VA, answer_rates, as_flag, split_of
-from regionmetrics.conventions.saved_areas import SEG_ZERO, MaskOrAreas
+from regionmetrics.conventions.referring import ANSWER_RATES, answer_rates, split_of
+from regionmetrics.conventions.saved_areas import SEG_ZERO, MaskOrAreas, saved_areas
 from regionmetrics.core.batch import Batch
-from regionmetrics.core.layouts import Files
+from regionmetrics.core.cells import as_id, as_list, as_number, as_text
+from regionmetrics.core.layouts import Files, Layout, Record, Source, renamed
 from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import each
 from regionmetrics.core.verdicts import Measured
-from regionmetrics.errors import InputError
+from regionmetrics.errors import InputError, brief
 from regionmetrics.geometry.arrays import Bools, ratio
 from regionmetrics.geometry.coco import Size
 from regionmetrics.results.metrics import Report, mean
@@ -29,6 +30,39 @@ from regionmetrics.tasks.several import NO_TARGET_REASONS, REFUSAL
 _STEPS = (0.5, 0.6, 0.7, 0.8, 0.9)
 _GRES_STEPS = _STEPS[2:]
 _OF_MASKS = "(?:mask|segm|sa2va|lavt|detailed_results)"  # RefCOCO's name alone is that of the boxes
+_SOME_MASK = {"size": [1, 1], "counts": [0, 1]}  # stands for a mask of which only the areas were saved
+
+
+def _as_flag(cell: object, name: str) -> bool:
+    """Return a cell that is true or false. A blank one is false."""
+    if (number := as_number(cell, name)) not in (None, 0, 1):
+        raise InputError(f"`{name}` is true or false, not {brief(cell)}.")
+    return bool(number)
+
+
+def _sa2va_image(record: Record, source: Source) -> list[Record]:
+    """Read the masks of all sentences about one image. `img_id` counts the images of one split."""
+    masks, truths = (as_list(record[name], name) for name in ("prediction_masks", "gt_masks"))
+    if len(masks) != len(truths):
+        raise InputError(f"There are {len(masks)} `prediction_masks` for {len(truths)} `gt_masks`. Give one for each.")
+    image = as_id(record["img_id"])
+    return [
+        {"id": f"{image}.{number}", "cluster": image, "prediction": [] if mask is None else mask, "reference": truth}
+        for number, (mask, truth) in enumerate(zip(masks, truths, strict=True))
+    ]
+
+
+def _rela_item(record: Record, source: Source) -> Record:
+    """Read a row of ReLA's detailed results, which keeps two flags and two counts of pixels, and neither mask."""
+    sides = {"prediction": "pred_nt", "reference": "gt_nt"}
+    masks = {side: [] if _as_flag(record[flag], flag) else _SOME_MASK for side, flag in sides.items()}
+    identity = [as_id(record.get("img_id")), as_text(record.get("sent"))]
+    facts = renamed(record, image="img_id", question="sent") | {"identity": identity}
+    return masks | facts | saved_areas(record, "i", "u")
+
+
+_SA2VA = Layout("img_id prediction_masks gt_masks", _sa2va_image, "sa2va")
+_RELA = Layout("gt_nt pred_nt i u", _rela_item)
 
 
 class RefCocoMasks(MaskOrAreas, MaskOrNone):
@@ -41,7 +75,7 @@ class RefCocoMasks(MaskOrAreas, MaskOrNone):
         "sa2va": {"union_offset": 1e-5},
     }
     files = Files(
-        (SA2VA, RELA, COCO_SEGMENTATION, SEG_ZERO),
+        (_SA2VA, _RELA, COCO_SEGMENTATION, SEG_ZERO),
         unpack=lambda document, source: coco_records(document, "segmentation"),
         reads_mask_files=True,
         split=split_of,
@@ -77,7 +111,7 @@ class GRefCocoMasks(MaskOrAreas, MaskOrNone):
 
     name = "grefcoco-masks"
     protocols = {"official": {}, "gres": {}, "gsva": {"refused_mask": "keep"}}
-    files = Files((RELA, COCO_SEGMENTATION), reads_mask_files=True, split=split_of, named="g[-_]?refcoco")
+    files = Files((_RELA, COCO_SEGMENTATION), reads_mask_files=True, split=split_of, named="g[-_]?refcoco")
     details = {**MaskOrAreas.details, "pred_nt": "true if the model says, beside its mask, that there is no target"}
     reasons = {**MaskOrNone.reasons, **NO_TARGET_REASONS}
 
@@ -123,6 +157,6 @@ def _flags(batch: Batch) -> Bools:
     """Return which items are flagged as having no target. A flag needs no mask beside it, but it needs a row."""
     if "pred_nt" not in batch.details:
         return np.zeros(len(batch), bool)
-    flags: Bools = np.array(each(batch, lambda row: as_flag(row.details.get("pred_nt"), "pred_nt")))
+    flags: Bools = np.array(each(batch, lambda row: _as_flag(row.details.get("pred_nt"), "pred_nt")))
     flags[[at for at, cause in (batch.unusable or {}).items() if cause != "empty"]] = False
     return flags
