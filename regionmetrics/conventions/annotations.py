@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from regionmetrics.core.cells import as_box, as_list
@@ -32,15 +32,33 @@ LABELLED_SHAPES = Layout("shapes", _labelled_shapes)
 COCO_SEGMENTATION = Layout("id segmentation", _coco_segmentation)
 
 
-def coco_records(document: Mapping[str, Any], column: str) -> Iterable[Record] | None:
-    """Return an item for each annotation of a COCO file."""
-    if not document.keys() >= {"images", "annotations"}:
+def is_coco(document: Mapping[str, Any]) -> bool:
+    """Whether a JSON object is a COCO file."""
+    return document.keys() >= {"images", "annotations"}
+
+
+def coco_corners(box: Any) -> list[float]:
+    """Return the corners of COCO's x, y, w, h, without the rounding errors of the addition."""
+    return list(convert_boxes(as_box(box), "xywh", "xyxy").round(9).tolist())
+
+
+def coco_boxes(document: Mapping[str, Any], source: Source) -> Iterable[Record] | None:
+    """Return an item for each annotation of a COCO file, with its box as the reference."""
+    return _coco_items(document, lambda annotation: coco_corners(annotation["bbox"]))
+
+
+def coco_masks(document: Mapping[str, Any], source: Source) -> Iterable[Record] | None:
+    """Return an item for each annotation of a COCO file, with its mask as the reference."""
+    return _coco_items(document, lambda annotation: annotation["segmentation"])
+
+
+def _coco_items(document: Mapping[str, Any], reference_of: Callable[[Record], Any]) -> list[Record] | None:
+    if not is_coco(document):
         return None
     images = {image["id"]: image for image in document["images"]}
 
     def item(annotation: Record) -> Record:
-        image, value = images[annotation["image_id"]], annotation[column]
-        reference = convert_boxes(as_box(value), "xywh", "xyxy").round(9).tolist() if column == "bbox" else value
+        image, reference = images[annotation["image_id"]], reference_of(annotation)
         facts = renamed(image, width="width", height="height", question="caption")
         return {"id": annotation["id"], "reference": reference, "image": image.get("file_name", image["id"])} | facts
 

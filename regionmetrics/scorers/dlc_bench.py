@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from regionmetrics.conventions.annotations import is_coco
 from regionmetrics.core.batch import Batch
 from regionmetrics.core.cells import as_list, as_number, as_text
 from regionmetrics.core.judged import JUDGE_REASONS, JudgedScorer
@@ -35,7 +36,7 @@ _NOT_REGIONS = {*_TOTALS, "avg", "query"}
 
 
 def _unpack(document: Mapping[str, Any], source: Source) -> Iterable[Record] | None:
-    if document.keys() >= {"images", "annotations"}:
+    if is_coco(document):
         names = {image["id"]: image["file_name"] for image in document["images"]}
         return [
             {"id": one["id"], "mask": one["segmentation"], "image": names[one["image_id"]]}

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from regionmetrics.conventions.annotations import coco_corners, is_coco
 from regionmetrics.conventions.harnesses import HARNESSES
 from regionmetrics.conventions.referring import ANSWER_RATES, answer_rates, split_of
 from regionmetrics.core.batch import Batch
-from regionmetrics.core.cells import as_box, is_blank, is_empty
+from regionmetrics.core.cells import is_blank, is_empty
 from regionmetrics.core.layouts import Files, Layout, Record, Source, renamed
 from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.verdicts import Measured
-from regionmetrics.geometry.boxes import convert_boxes
 from regionmetrics.geometry.matching import Method
 from regionmetrics.results.columns import Column
 from regionmetrics.results.metrics import Report, mean
@@ -30,14 +30,12 @@ _UNFILTERED = 2  # predicted boxes for each true one, from which they seem to be
 
 def _expressions(document: Mapping[str, Any], source: Source) -> Iterable[Record] | None:
     """Return an item for each image record of a COCO file, which has one for each expression."""
-    if not document.keys() >= {"images", "annotations"}:
+    if not is_coco(document):
         return None
     boxes: dict[Any, list[Any]] = {image["id"]: [] for image in document["images"]}
     for annotation in document["annotations"]:
         if annotation.get("category_id") != _NO_TARGET:
-            boxes[annotation["image_id"]].append(
-                convert_boxes(as_box(annotation["bbox"]), "xywh", "xyxy").round(9).tolist()
-            )
+            boxes[annotation["image_id"]].append(coco_corners(annotation["bbox"]))
     return [
         renamed(image, id="id", width="width", height="height", question="caption", image="file_name")
         | {"reference": boxes[image["id"]]}

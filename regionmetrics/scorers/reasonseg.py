@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from regionmetrics.conventions.annotations import COCO_SEGMENTATION, LABELLED_SHAPES, coco_records
+from regionmetrics.conventions.annotations import COCO_SEGMENTATION, LABELLED_SHAPES, coco_masks
 from regionmetrics.conventions.saved_areas import SEG_ZERO, MaskOrAreas
 from regionmetrics.core.layouts import Files
 from regionmetrics.tasks.regions import REGION_WITH_FILLED_LINES
@@ -16,6 +16,6 @@ class ReasonSeg(MaskOrAreas):
     protocols = {"official": {}, "seg-zero": {"ignored": "target", "empty_union": "zero"}}
     files = Files(
         (LABELLED_SHAPES, COCO_SEGMENTATION, SEG_ZERO),
-        unpack=lambda document, source: coco_records(document, "segmentation"),
+        unpack=coco_masks,
         reads_mask_files=True,
     )

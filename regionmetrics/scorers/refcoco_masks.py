@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from regionmetrics.conventions.annotations import COCO_SEGMENTATION, coco_records
+from regionmetrics.conventions.annotations import COCO_SEGMENTATION, coco_masks
 from regionmetrics.conventions.referring import ANSWER_RATES, answer_rates, split_of
 from regionmetrics.conventions.saved_areas import SEG_ZERO, MaskOrAreas, saved_areas
 from regionmetrics.core.batch import Batch
@@ -76,7 +76,7 @@ class RefCocoMasks(MaskOrAreas, MaskOrNone):
     }
     files = Files(
         (_SA2VA, _RELA, COCO_SEGMENTATION, SEG_ZERO),
-        unpack=lambda document, source: coco_records(document, "segmentation"),
+        unpack=coco_masks,
         reads_mask_files=True,
         split=split_of,
         named=rf"refcoco.*{_OF_MASKS}|{_OF_MASKS}.*(?<![a-z])refcoco",
