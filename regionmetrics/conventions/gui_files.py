@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from regionmetrics.conventions import lmms_eval
+from regionmetrics.conventions.gui_pairing import pair, path_end
 from regionmetrics.core.cells import as_box, as_list, as_number, as_text, is_empty
-from regionmetrics.core.layouts import Claimed, Layout, Record, Sides, Source, renamed, stored
-from regionmetrics.core.rows import Row
+from regionmetrics.core.layouts import Claimed, Files, Layout, Record, Source, renamed, stored
 from regionmetrics.errors import InputError, brief
 from regionmetrics.parsing.points import center, places_in
 
@@ -26,7 +26,7 @@ def first_of(record: Record, *names: str) -> Any:
 
 def image_name(record: Record) -> str:
     """Return the name of a record's screenshot without its folders, or "" if it has none."""
-    return _ends(_image(record), 1)
+    return path_end(_image(record), 1)
 
 
 def from_xywh(box: Any) -> list[float]:
@@ -35,8 +35,11 @@ def from_xywh(box: Any) -> list[float]:
     return [x, y, round(x + width, 9), round(y + height, 9)]
 
 
-def layouts(read_own: ReadItem, *more: str) -> tuple[Layout, ...]:
-    """Return a benchmark's layouts. `read_own` gives a record's reference and groups; `more` are further columns."""
+def files(read_own: ReadItem, named: str, *, own_columns: str = "", has_group_totals: bool = False) -> Files:
+    """Return a benchmark's files. `read_own` gives a record's reference and groups.
+
+    `named` is the pattern of its name in a path, and `own_columns` are those of a layout that only it has.
+    """
 
     def read(record: Record, source: Source) -> Record:
         return _item(record) | _answer(record) | read_own(record, source)
@@ -49,20 +52,17 @@ def layouts(read_own: ReadItem, *more: str) -> tuple[Layout, ...]:
         asked = {"instruction": doc.get("instruction") or doc["target"]}
         return {"reference": None} | _item(doc | asked) | stored(doc, score="correct") | read_own(doc, source)
 
-    own = (*more, "img_filename bbox", "img_path bbox", "file_name bbox", "image bbox data_type")
-    return (
+    borrowed = ("img_filename bbox", "img_path bbox", "file_name bbox", "image bbox data_type")
+    layouts = (
         lmms_eval.samples(read_sample),
         Layout("index bbox question", read_sheet, "vlmevalkit"),
-        *(Layout(columns, read) for columns in own),
+        *(Layout(columns, read) for columns in (own_columns, *borrowed) if columns),
     )
+    return Files(layouts, partial(_saved_run, has_group_totals=has_group_totals), pair, named=named)
 
 
 def _image(record: Record) -> str | None:
     return next((cell for name in _IMAGE_COLUMNS if isinstance(cell := record.get(name), str) and cell), None)
-
-
-def _ends(path: str | None, parts: int) -> str:
-    return "/".join((path or "").replace("\\", "/").split("/")[-parts:])
 
 
 def _item(record: Record) -> Record:
@@ -99,66 +99,17 @@ def _unscaled(output: Any, scale: float) -> Any:
     return [[number / scale for number in center(place)] for place in places]
 
 
-def saved_run(document: Mapping[str, Any], source: Source, *, by_group: bool = False) -> Iterable[Record] | None:
+def _saved_run(document: Mapping[str, Any], source: Source, *, has_group_totals: bool) -> Iterable[Record] | None:
     """Return the rows that ScreenSpot-Pro's script saves, and note its totals."""
     if not isinstance(document.get("details"), list):
         return None
     metrics = document.get("metrics") or {}
     totals = {None: metrics.get("overall") or {}}
-    for style in ("leaderboard_simple_style", "leaderboard_detailed_style") if by_group else ():
-        totals |= {key.partition(":")[2]: own for key, own in (metrics.get(style) or {}).items()}
+    if has_group_totals:
+        for style in ("leaderboard_simple_style", "leaderboard_detailed_style"):
+            totals |= {key.partition(":")[2]: own for key, own in (metrics.get(style) or {}).items()}
     for group, figures in totals.items():
         source.store("accuracy", figures.get("action_acc"), group, 100)
         for kind in ("text", "icon"):  # the script also stores 0 where there is no such item
             source.store(f"{kind}_accuracy", figures.get(f"{kind}_acc") or None, group, 100)
     return list(document["details"])
-
-
-def pair(predictions: list[Row], references: list[Row]) -> Sides:
-    """Give rows without the references' ids those of the references with their screenshot and instruction."""
-    ids = {row.id for row in references}
-    if any((row.id in ids and not row.derived_id) or not (row.image or row.question) for row in predictions):
-        return predictions, references
-    holders: dict[str | None, list[int]] = defaultdict(list)
-    for at, row in enumerate(references):
-        for key in {_ends(row.image, 1), _asked(row)} - {""}:
-            holders[key].append(at)
-    is_numbered = all(row.id.isdecimal() for row in predictions)
-    ordered = sorted(predictions, key=lambda row: (row.source, int(row.id))) if is_numbered else predictions
-    by_image = all(row.image for row in references)
-    options = [
-        _narrowed(row, holders[(by_image and _ends(row.image, 1)) or _asked(row)], references) for row in ordered
-    ]
-    if not any(options):  # the content says nothing, so joining goes by its usual rules
-        return predictions, references
-    if is_numbered and all(int(row.id) in own for row, own in zip(ordered, options, strict=True)):
-        options = [[int(row.id)] for row in ordered]
-    _settle_by_neighbours(options)
-    for at, (row, own) in enumerate(zip(ordered, options, strict=True)):
-        if len(own) > 1:
-            raise row.error(f"{len(own)} references fit {brief(row.question or row.image)}. Add their `id` or `image`.")
-        row.id, row.derived_id = references[own[0]].id if own else row.id or f"unpaired-{at}", False
-    return predictions, references
-
-
-def _settle_by_neighbours(options: list[list[int]]) -> None:
-    """Where several references fit a row, take the one that lies beside the reference of the row before or after."""
-    for step, positions in ((1, range(1, len(options))), (-1, range(len(options) - 2, -1, -1))):
-        for at in positions:
-            if len(neighbour := options[at - step]) == 1 and neighbour[0] + step in options[at]:
-                options[at] = [neighbour[0] + step]
-
-
-def _asked(row: Row) -> str:
-    return " ".join((row.question or "").split())
-
-
-def _narrowed(row: Row, candidates: list[int], references: list[Row]) -> list[int]:
-    """Keep the candidates that ask the same, and of those the ones that agree in folder and region, if any do."""
-    found = [
-        at
-        for at in candidates
-        if not (row.question and references[at].question) or _asked(references[at]) == _asked(row)
-    ]
-    found = [at for at in found if _ends(references[at].image, 2) == _ends(row.image, 2)] or found
-    return [at for at in found if references[at].reference == row.reference] or found

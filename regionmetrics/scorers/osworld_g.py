@@ -12,7 +12,7 @@ from regionmetrics.conventions import gui_files
 from regionmetrics.conventions.gui_clicks import Clicks
 from regionmetrics.core.batch import Batch
 from regionmetrics.core.cells import as_box, as_list
-from regionmetrics.core.layouts import Files, Record, Source
+from regionmetrics.core.layouts import Record, Source
 from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import Row
@@ -105,12 +105,7 @@ class OSWorldG(Clicks):
         "gui_types": "the types of element, which give the categories",
         "restored": "set by a layout that has repaired a polygon",
     }
-    files = Files(
-        gui_files.layouts(_item, "box_type box_coordinates"),
-        gui_files.saved_run,
-        gui_files.pair,
-        named="os[-_]?world[-_]?g|(?<![a-z])os_g(?![a-z])",
-    )
+    files = gui_files.files(_item, "os[-_]?world[-_]?g|(?<![a-z])os_g(?![a-z])", own_columns="box_type box_coordinates")
 
     regions: Regions = option(
         "shapes", "shapes tests each region as it is. boxes takes its first four numbers as x, y, w, h."

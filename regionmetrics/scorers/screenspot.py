@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -15,7 +14,7 @@ from regionmetrics.conventions.gui_clicks import Clicks
 from regionmetrics.conventions.gui_files import first_of
 from regionmetrics.core.batch import Batch
 from regionmetrics.core.cells import as_box
-from regionmetrics.core.layouts import Files, Record, Source
+from regionmetrics.core.layouts import Record, Source
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import Row
 from regionmetrics.core.verdicts import Measured
@@ -141,12 +140,7 @@ class ScreenSpot(_Platforms):
         "lmms-eval": {"parser": "lmms-eval-box", "frame": "auto-grid1000", "average": "pooled"},
         "vlmevalkit": {**_VLMEVALKIT, "edges": "inset", "average": "pooled"},
     }
-    files = Files(
-        gui_files.layouts(_item),
-        gui_files.saved_run,
-        gui_files.pair,
-        named=f"(?!{_V2})screen[-_]?spot(?![-_]?pro)",
-    )
+    files = gui_files.files(_item, f"(?!{_V2})screen[-_]?spot(?![-_]?pro)")
 
     average: Average = "groups"
 
@@ -157,7 +151,7 @@ class ScreenSpotV2(_Platforms):
     name = "screenspot-v2"
     other_version = "screenspot"
     protocols = {"standard": {}, "lmms-eval": _LMMS_EVAL, "vlmevalkit": {**_VLMEVALKIT, "edges": "inset"}}
-    files = Files(gui_files.layouts(_item), gui_files.saved_run, gui_files.pair, named=f"{_V2}|ss[-_]?v2")
+    files = gui_files.files(_item, f"{_V2}|ss[-_]?v2")
 
 
 class ScreenSpotPro(_Elements):
@@ -168,12 +162,7 @@ class ScreenSpotPro(_Elements):
     headings = {group: group for group in ("Dev", "Creative", "CAD", "Scientific", "Office", "OS")}
     details = {**_Elements.details, "application": "the program, for a breakdown"}
     protocols = {"standard": {}, "lmms-eval": _LMMS_EVAL, "vlmevalkit": _VLMEVALKIT}
-    files = Files(
-        gui_files.layouts(_pro_item),
-        partial(gui_files.saved_run, by_group=True),
-        gui_files.pair,
-        named="screen[-_]?spot[-_]?pro|ss[-_]?pro(?![-_]?format)",
-    )
+    files = gui_files.files(_pro_item, "screen[-_]?spot[-_]?pro|ss[-_]?pro(?![-_]?format)", has_group_totals=True)
 
     def tags(self, row: Row) -> Sequence[str]:
         return [application] if (application := row.text("application")) else []
