@@ -4,15 +4,9 @@ from __future__ import annotations
 
 from regionmetrics.conventions import lmms_eval
 from regionmetrics.conventions.harnesses import HARNESSES
-from regionmetrics.conventions.llava_reviews import (
-    RATINGS,
-    REVIEW_LAYOUTS,
-    Reviewed,
-    file_name,
-    pair_parts,
-    skip_rules,
-)
-from regionmetrics.core.layouts import Files, Layout, Record, Sides, Source, renamed, stored
+from regionmetrics.conventions.llava_files import REVIEW_LAYOUTS, file_name, pair_parts, skip_rules, stored_ratings
+from regionmetrics.conventions.llava_reviews import RATINGS, Reviewed
+from regionmetrics.core.layouts import Files, Layout, Record, Sides, Source, renamed
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import Row
 from regionmetrics.errors import InputError
@@ -34,9 +28,7 @@ def _gar_output(record: Record, source: Source) -> Record:
 def _sample(doc: Record, source: Source) -> Record:
     """Read one of lmms-eval's samples. It saves a failed call as an empty review, and rates that -1."""
     overall = doc.get("gpt_eval_ferret_all") or {}
-    ratings = dict(zip(("first", "second"), overall.get("scores", ()), strict=False))
-    claimed = stored(ratings, reference_rating="first", prediction_rating="second")
-    return renamed(doc, context="context", review="review") | claimed
+    return renamed(doc, context="context", review="review") | stored_ratings(overall.get("scores", ()))
 
 
 def _pair(predictions: list[Row], references: list[Row]) -> Sides:
@@ -47,14 +39,20 @@ def _pair(predictions: list[Row], references: list[Row]) -> Sides:
         return pair_parts(predictions, references)
     groups = {row.group for row in references}
     for row in predictions:
-        group = row.group if row.group in groups or (row.group and len(groups) > 1) else None
-        group = group or (min(groups, key=str) if len(groups) == 1 else "refer_desc")
+        group = _group_of(row, groups)
         # In GAR's outputs, an image's name runs on from its folder's.
         other = known.get((group, file_name(row))) or known.get((group, file_name(row).removeprefix("val2017")))
         if other is None:
             raise row.error(f"no {group} question is about the image {file_name(row)}.")
         row.id, row.derived_id = other.id, False
     return predictions, references
+
+
+def _group_of(row: Row, groups: set[str | None]) -> str | None:
+    """Return the category in which to look for an answer's question. GAR's outputs have none, and only describe."""
+    if len(groups) == 1:
+        return next(iter(groups))
+    return row.group or "refer_desc"
 
 
 class FerretBench(Reviewed):

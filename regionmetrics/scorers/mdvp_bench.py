@@ -4,14 +4,8 @@ from __future__ import annotations
 
 from pathlib import PurePosixPath
 
-from regionmetrics.conventions.llava_reviews import (
-    RATINGS,
-    REVIEW_LAYOUTS,
-    Reviewed,
-    numbered,
-    pair_parts,
-    skip_rules,
-)
+from regionmetrics.conventions.llava_files import REVIEW_LAYOUTS, numbered, pair_parts, skip_rules
+from regionmetrics.conventions.llava_reviews import RATINGS, Reviewed
 from regionmetrics.core.judged import JudgedScorer
 from regionmetrics.core.layouts import Files, Layout, Record, Sides, Source, renamed
 from regionmetrics.core.options import option
