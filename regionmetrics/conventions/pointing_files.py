@@ -30,6 +30,11 @@ def stem(path: str) -> str:
     return normalize("NFC", name)
 
 
+def mask_stem(row: Row, default: str) -> str:
+    """Return the bare name of a mask picture, or of the one that an item names, or else of `default`."""
+    return stem(row.source if is_picture(row) else (row.text("mask_file") or default))
+
+
 def with_masks(predictions: list[Row], references: list[Row], mask_name: Callable[[Row], str]) -> Sides:
     """Give each item the picture that has its `mask_name`. Without annotations, the pictures are the items."""
     pictures: dict[str, Row] = {}

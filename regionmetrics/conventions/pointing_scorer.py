@@ -33,6 +33,11 @@ from regionmetrics.tasks.targets import Targets
 
 _TO_PIXEL: dict[str, Callable[[Floats], Floats]] = {"none": np.floor, "truncate": np.trunc, "round": np.rint}
 
+# lmms-eval's tasks of Where2Place and of RefSpatial score alike.
+LMMS_EVAL_PROTOCOLS = {
+    parser: {"points": "share", "parser": parser, "mask_values": "rounded"} for parser in pointing_readers.LMMS_EVAL
+}
+
 
 class Pointing(Point):
     """Adds `parser` and `mask_values`. Under a script's parser, `placed` gives boxes, a point's being one pixel."""

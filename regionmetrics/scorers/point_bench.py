@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from regionmetrics.conventions import lmms_eval, pointing_readers
-from regionmetrics.conventions.pointing_files import MASK_FILE, is_picture, stem, with_masks
+from regionmetrics.conventions.pointing_files import MASK_FILE, is_picture, mask_stem, with_masks
 from regionmetrics.conventions.pointing_masks import read_picture
 from regionmetrics.conventions.pointing_scorer import Pointing
 from regionmetrics.core.batch import Batch
@@ -44,8 +44,7 @@ def _sample(doc: Record, source: Source) -> Record:
 
 
 def _mask_name(row: Row) -> str:
-    path = row.source if is_picture(row) else row.text("mask_file")
-    return stem(path or row.id).removesuffix("_mask")
+    return mask_stem(row, row.id).removesuffix("_mask")
 
 
 def _pair(predictions: list[Row], references: list[Row]) -> Sides:

@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from regionmetrics.conventions import lmms_eval, pointing_readers, pointing_vlmevalkit
-from regionmetrics.conventions.pointing_files import MASK_FILE, is_picture, stem, with_masks
+from regionmetrics.conventions.pointing_files import MASK_FILE, is_picture, mask_stem, stem, with_masks
 from regionmetrics.conventions.pointing_masks import read_picture
 from regionmetrics.conventions.pointing_readers import Reader
-from regionmetrics.conventions.pointing_scorer import Pointing
+from regionmetrics.conventions.pointing_scorer import LMMS_EVAL_PROTOCOLS, Pointing
 from regionmetrics.core.batch import Batch
 from regionmetrics.core.cells import as_id
 from regionmetrics.core.layouts import Files, Layout, Record, Sides, Source, renamed, stored
@@ -69,7 +69,7 @@ def _sheet_with_split(record: Record, source: Source) -> Record:
 
 
 def _mask_name(row: Row) -> str:
-    name = stem(row.source if is_picture(row) else row.text("mask_file") or f"{row.id}.png")
+    name = mask_stem(row, f"{row.id}.png")
     return f"{row.group}/{name}" if row.group in _SPLITS else name
 
 
@@ -104,8 +104,7 @@ class RefSpatial(Pointing):
     protocols = {
         "official": {"points": "share", "parser": "roborefer", "mask_values": "nonzero", "drop_errors": True},
         "robust": {"points": "share"},
-        "lmms-eval": {"points": "share", "parser": "lmms-eval", "mask_values": "rounded"},
-        "lmms-eval-json": {"points": "share", "parser": "lmms-eval-json", "mask_values": "rounded"},
+        **LMMS_EVAL_PROTOCOLS,
         "vlmevalkit": {"points": "share", "parser": "vlmevalkit", "mask_values": "nonzero"},
         "vlmevalkit-any": {"points": "any", "parser": "vlmevalkit-any", "mask_values": "nonzero"},
     }

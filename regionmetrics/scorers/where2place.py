@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any, Literal
 
 from regionmetrics.conventions import lmms_eval, pointing_readers
-from regionmetrics.conventions.pointing_files import is_picture, stem, with_masks
+from regionmetrics.conventions.pointing_files import mask_stem, with_masks
 from regionmetrics.conventions.pointing_masks import read_picture
-from regionmetrics.conventions.pointing_scorer import Pointing
+from regionmetrics.conventions.pointing_scorer import LMMS_EVAL_PROTOCOLS, Pointing
 from regionmetrics.core.cells import as_text
 from regionmetrics.core.layouts import Files, Layout, Record, Sides, Source, renamed, stored
 from regionmetrics.core.rows import Row
@@ -38,7 +38,7 @@ def _sample(doc: Record, source: Source) -> Record:
 
 
 def _mask_name(row: Row) -> str:
-    name = stem(row.source if is_picture(row) else row.text("mask_file") or f"{row.id}.jpg")
+    name = mask_stem(row, f"{row.id}.jpg")
     return (name.lstrip("0") or "0") if name.isdecimal() else name
 
 
@@ -58,8 +58,7 @@ class Where2Place(Pointing):
     protocols = {
         "official": {"points": "share", "parser": "robopoint", "mask_values": "graded", "drop_errors": True},
         "robust": {"points": "share"},
-        "lmms-eval": {"points": "share", "parser": "lmms-eval", "mask_values": "rounded"},
-        "lmms-eval-json": {"points": "share", "parser": "lmms-eval-json", "mask_values": "rounded"},
+        **LMMS_EVAL_PROTOCOLS,
     }
     files = Files(
         (lmms_eval.samples(_sample), *_LAYOUTS), pair=_pair, named="where[-_ ]?2[-_ ]?place", read_picture=read_picture
