@@ -13,11 +13,7 @@ from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import Row
 from regionmetrics.core.scorer import Scorer
-from regionmetrics.core.verdicts import (
-    Measured,
-    Reason,
-    Verdict,
-)
+from regionmetrics.core.verdicts import Measured, Reason, Verdict
 from regionmetrics.geometry.arrays import ratio
 from regionmetrics.judging.reviews import parse_review
 from regionmetrics.results.metrics import mean

@@ -17,12 +17,7 @@ from regionmetrics.core.layouts import Files, Layout, Record, Sides, Source, ren
 from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import Row, each
-from regionmetrics.core.verdicts import (
-    UNDECIDED,
-    Measured,
-    Reason,
-    Verdict,
-)
+from regionmetrics.core.verdicts import UNDECIDED, Measured, Reason, Verdict
 from regionmetrics.errors import InputError, brief
 from regionmetrics.io.joining import gather
 from regionmetrics.judging import dlc

@@ -68,7 +68,6 @@ class FerretBench(Reviewed):
     )
     details = {
         "context": "the text about the image that the judge gets",
-        "review": "the judge's saved reply",
         "from_review": "set for the rows of a review file",
     }
     sizes = (120, 80, 40)

@@ -13,9 +13,7 @@ from regionmetrics.core.layouts import Files, Layout, Record, Source, renamed, s
 from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import Row
-from regionmetrics.core.verdicts import (
-    Verdict,
-)
+from regionmetrics.core.verdicts import Verdict
 from regionmetrics.errors import InputError, brief
 from regionmetrics.judging.gar import gar_detailed_request, gar_simple_request, parse_gar_reply
 from regionmetrics.judging.requests import Request
@@ -89,7 +87,7 @@ class GarBenchCap(JudgedScorer):
         (Layout(" ".join(["image", *_TRIPLE]), _detailed), *HARNESSES, Layout("image answer", _simple)),
         named="gar[-_]?bench",
     )
-    details = {"eval_result": "the judge's saved reply", "mask_rles": "the regions' masks, for the judge's pictures"}
+    details = {"mask_rles": "the regions' masks, for the judge's pictures"}
     reply_column = "eval_result"
     sizes = (204, 97, 107)
     takes = (*JudgedScorer.takes, "images")

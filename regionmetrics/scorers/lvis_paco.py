@@ -15,10 +15,7 @@ from regionmetrics.core.layouts import Files, Layout, Record, Source, renamed, s
 from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.scorer import Scorer
-from regionmetrics.core.verdicts import (
-    Measured,
-    Reason,
-)
+from regionmetrics.core.verdicts import Measured, Reason
 from regionmetrics.errors import InputError, MissingExtraError
 from regionmetrics.extras import install_command
 from regionmetrics.geometry.arrays import Floats

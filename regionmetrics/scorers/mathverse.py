@@ -16,14 +16,7 @@ from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import Row
 from regionmetrics.core.scorer import Scorer
-from regionmetrics.core.verdicts import (
-    COUNTED_HEDGES,
-    EMPTY,
-    HEDGE,
-    RIGHT_OR_WRONG,
-    UNDECIDED,
-    Verdict,
-)
+from regionmetrics.core.verdicts import COUNTED_HEDGES, EMPTY, HEDGE, RIGHT_OR_WRONG, UNDECIDED, Verdict
 from regionmetrics.core.votes import Ballots
 from regionmetrics.judging.maths import (
     mathverse_extraction_request,
@@ -74,7 +67,6 @@ class MathVerse(JudgedScorer):
     reads = ("question", "options")
     details = {
         "extraction": "the judge's saved extraction",
-        "judgement": "the saved outcome, 1 or 0",
         "subject": "a further group",
         "subfield": "a further group within the subject",
     }

@@ -21,14 +21,7 @@ from regionmetrics.core.layouts import Files, Layout, Record, Source, renamed, s
 from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import Row
-from regionmetrics.core.verdicts import (
-    COUNTED_HEDGES,
-    EMPTY,
-    RIGHT_OR_WRONG,
-    UNDECIDED,
-    Measured,
-    Verdict,
-)
+from regionmetrics.core.verdicts import COUNTED_HEDGES, EMPTY, RIGHT_OR_WRONG, UNDECIDED, Measured, Verdict
 from regionmetrics.core.votes import Ballots
 from regionmetrics.errors import InputError, brief, unknown
 from regionmetrics.judging.maths import mathvista_request, parse_extraction_reply

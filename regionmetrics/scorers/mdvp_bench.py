@@ -80,7 +80,6 @@ class MdvpBench(Reviewed):
     }
     files = Files(_LAYOUTS, skip_rules, _pair, named="mdvp")
     details = {
-        "review": "the judge's saved reply",
         "bbox": "the marked boxes, as x, y, w, h",
         "points": "the marked points",
         "mask_rle": "the region, under per_region",

@@ -16,10 +16,7 @@ from regionmetrics.core.layouts import Files, Layout, Record, Source, renamed, s
 from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import Row, each
-from regionmetrics.core.verdicts import (
-    Measured,
-    Reason,
-)
+from regionmetrics.core.verdicts import Measured, Reason
 from regionmetrics.errors import InputError
 from regionmetrics.geometry.arrays import Floats, any_in_row
 from regionmetrics.geometry.frames import GRID1000, UNIT, Frame

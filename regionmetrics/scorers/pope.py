@@ -15,11 +15,7 @@ from regionmetrics.core.judged import JudgedScorer
 from regionmetrics.core.layouts import Files, Layout, Record, Sides, Source, renamed, stored
 from regionmetrics.core.options import option
 from regionmetrics.core.rows import Row
-from regionmetrics.core.verdicts import (
-    UNDECIDED,
-    Measured,
-    Verdict,
-)
+from regionmetrics.core.verdicts import UNDECIDED, Measured, Verdict
 from regionmetrics.errors import InputError
 from regionmetrics.geometry.arrays import Bools
 from regionmetrics.io.joining import by_id
@@ -142,7 +138,6 @@ class Pope(YesNo):
         "lmms-eval": {"reading": "lmms-eval", "average": "pooled"},
     }
     files = Files(_LAYOUTS, pair=_pair, split=_split, asks=r"Is there an? [\w ]+ in the im", reads_any_text=True)
-    details = {"extracted": "the judge's saved reply"}
     reply_column = "extracted"
     reasons = {**JudgedScorer.reasons}
     sizes = (9000, 8910, 3000, 2910)

@@ -13,11 +13,7 @@ from regionmetrics.core.layouts import Files, Layout, Record, Source, renamed, s
 from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import Row
-from regionmetrics.core.verdicts import (
-    Measured,
-    Reason,
-    Verdict,
-)
+from regionmetrics.core.verdicts import Measured, Reason, Verdict
 from regionmetrics.geometry.arrays import ratio
 from regionmetrics.judging.requests import Request
 from regionmetrics.judging.videorefer import DIMENSIONS, parse_videorefer_reply, videorefer_request
@@ -37,7 +33,7 @@ class VideoReferD(JudgedScorer):
     name = "videorefer-d"
     protocols = {"official": {}, "robust": {"reading": "robust"}}
     files = Files((Layout("video caption", _row), Layout("video answer", _row), *HARNESSES))
-    details = {"gpt": "the judge's saved reply", "from_script": "set for the rows that VideoRefer's script saves"}
+    details = {"from_script": "set for the rows that VideoRefer's script saves"}
     reply_column = "gpt"
     reasons = {
         "rated": Reason("the judge gave all four ratings"),

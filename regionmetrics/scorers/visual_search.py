@@ -16,11 +16,7 @@ from regionmetrics.core.layouts import Files, Layout, Record, Source, renamed, s
 from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import Row, each
-from regionmetrics.core.verdicts import (
-    COUNTED_HEDGES,
-    UNDECIDED,
-    Verdict,
-)
+from regionmetrics.core.verdicts import COUNTED_HEDGES, UNDECIDED, Verdict
 from regionmetrics.errors import InputError, brief
 from regionmetrics.judging.answers import answer_match_request, parse_match_reply
 from regionmetrics.judging.requests import Request
@@ -92,7 +88,7 @@ class VisualSearch(Choice):
         "deepeyes": {"reading": "deepeyes"},
         "vlmevalkit": {"reading": "vlmevalkit"},
     }
-    details = {"verdict": "the saved outcome, 1 or 0", "answer_str": "the text of the right option"}
+    details = {"answer_str": "the text of the right option"}
     verdict_column = "verdict"
     reasons = {**JudgedScorer.reasons, **COUNTED_HEDGES}
 

@@ -17,10 +17,7 @@ from regionmetrics.core.layouts import Files, Layout, Record, Source
 from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import Row, each
-from regionmetrics.core.verdicts import (
-    Measured,
-    Reason,
-)
+from regionmetrics.core.verdicts import Measured, Reason
 from regionmetrics.errors import InputError
 from regionmetrics.geometry.arrays import Floats, ratio
 from regionmetrics.geometry.boxes import box_iou_matrix, convert_boxes
