@@ -68,13 +68,16 @@ class Clicks(Point):
         return written.with_values(values if target.scale else values.round(9))
 
     def _written(self, batch: Batch, order: str) -> tuple[Several, Bools]:
-        """Return the points as written, and which of them come from numbers that are none over 1."""
+        """Return the points as written, and which of them were written with no number over 1."""
         places = batch.remember(("places", self.parser), lambda: self._places(batch))
         points = [as_points(own, order, self.prediction_format) for own in places]
         failures = Several.of(points, 2).failures
-        for at, failure in enumerate(failures if self.parser in _CLICK_THE_CORNER else ()):
-            if failure in ("none", "empty") and (batch.unusable or {}).get(at, "empty") == "empty":
-                points[at] = [(0.0, 0.0)]
+        if self.parser in _CLICK_THE_CORNER:
+            unusable = batch.unusable or {}
+            for at, failure in enumerate(failures):
+                # A missing or overlong reply has no text that the harness would have read.
+                if failure in ("none", "empty") and unusable.get(at, "empty") == "empty":
+                    points[at] = [(0.0, 0.0)]
         clicks = Several.of(points, 2)
         is_small = [
             not isinstance(own, str) and max(own[number]) <= 1

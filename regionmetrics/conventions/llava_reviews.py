@@ -24,7 +24,7 @@ RATINGS = (
     mean("reference_rating", over="rated", scale=1.0, high=10.0),
 )
 _MISS = (10.0, 0.0)  # the ratings of an item that has no prediction or no reply
-_UNREADABLE = (-1.0, -1.0)
+_UNREADABLE = (-1.0, -1.0)  # the scripts count these in their means; only the reading robust leaves them out
 
 
 class Reviewed(JudgedScorer):

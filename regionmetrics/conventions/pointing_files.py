@@ -47,8 +47,8 @@ def with_masks(predictions: list[Row], references: list[Row], mask_name: Callabl
         named = [replace(pictures[mask_name(row)], id=row.id) for row in answered]
         used = set(map(mask_name, answered))
         return predictions, named + [replace(row, id=name) for name, row in pictures.items() if name not in used]
-    has_others = any(row.reference is not None for row in (*predictions, *items))
-    if not has_others and not any(mask_name(row) in pictures for row in items):
+    has_masks_in_cells = any(row.reference is not None for row in (*predictions, *items))
+    if not has_masks_in_cells and not any(mask_name(row) in pictures for row in items):
         raise items[0].error("its mask is not among the references. Give the folder of masks beside this file.")
     for row in items:
         if row.reference is None and mask_name(row) in pictures:

@@ -91,10 +91,11 @@ class Pointing(Point):
         if self.parser == "robust":
             return super().placed(batch, sizes, target)
         found = [self._read(row, mask, batch) for row, mask in zip(batch, self.masks(batch), strict=True)]
-        if parsed := [at for at, own in enumerate(batch.predictions) if isinstance(own, list)]:
-            points = super().placed(batch.take(parsed), sizes[parsed], target)
+        # A prediction that is numbers, and not text, needs no reader and is in `frame`.
+        if numeric := [at for at, own in enumerate(batch.predictions) if isinstance(own, list)]:
+            points = super().placed(batch.take(numeric), sizes[numeric], target)
             whole = _TO_PIXEL[self.snap](points.values)
-            for at, own in zip(parsed, points.with_values(whole).by_item(), strict=True):
+            for at, own in zip(numeric, points.with_values(whole).by_item(), strict=True):
                 found[at] = list(own or ()) or REFUSAL
         return Several.of([own if isinstance(own, str) else list(map(_as_box, own)) for own in found], 4)
 

@@ -36,8 +36,12 @@ def read_spatial(text: str, width: int, height: int) -> Places:
     places: Places = []
     for x, y in _entries(_value(_unfenced(text))):
         top = max(abs(x), abs(y))
-        places.append(pixel(x, y, (1, 1) if top <= 1.5 else (1000, 1000) if top <= 1000 else (width, height)))
-    for numbers in [] if places else [list(map(float, own)) for own in tuples(text)]:
+        scale = 1 if top <= 1.5 else 1000
+        places.append(pixel(x, y, (scale, scale) if top <= 1000 else (width, height)))
+    if places:
+        return places
+    for written in tuples(text):
+        numbers = list(map(float, written))
         is_unit = max(map(abs, numbers)) <= 1.5
         if len(numbers) == 2:
             places.append(pixel(numbers[0], numbers[1], (1, 1) if is_unit else (width, height)))
@@ -116,10 +120,13 @@ def _in_json(text: str) -> Iterator[Pair]:
 
 def _points_tag(text: str) -> str | None:
     """Return the attributes of the first `points` tag that has `/>` on the line where they start."""
-    searched = 0
-    for start in (tag.end() for tag in _TAG_START.finditer(text)):
-        if start >= searched:
-            searched = text.find("\n", start) % (len(text) + 1)  # the text's end, if no line end follows
-            if (end := text.find("/>", start, searched)) >= 0:
-                return text[start:end]
+    line_end = 0
+    for tag in _TAG_START.finditer(text):
+        start = tag.end()
+        if start < line_end:  # this line has been searched
+            continue
+        if (line_end := text.find("\n", start)) < 0:
+            line_end = len(text)
+        if (end := text.find("/>", start, line_end)) >= 0:
+            return text[start:end]
     return None

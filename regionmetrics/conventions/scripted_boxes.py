@@ -84,7 +84,8 @@ class ScriptedBoxes(BoxScorer, _ParserOption):
         """Apply a released script's own choice of scale."""
         boxes = readings.boxes
         if self.frame == "auto-migician":
-            return np.where(np.where(readings.several[:, None], boxes > 1, boxes >= 1), boxes / 1000, boxes)
+            is_on_grid = np.where(readings.several[:, None], boxes > 1, boxes >= 1)  # each number on its own
+            return np.where(is_on_grid, boxes / 1000, boxes)
         if self.frame == "auto-internvl":
             return np.where(boxes.sum(axis=1, keepdims=True) >= 4, boxes / 1000, boxes)
         if self.frame == "auto-vlmevalkit":

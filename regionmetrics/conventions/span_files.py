@@ -18,6 +18,7 @@ from regionmetrics.tasks.span_cells import as_spans
 _JOINT = ">>>"
 _FILE_TYPE = re.compile(r"\.(?:mp4|mkv|webm|avi|mov)\Z", re.IGNORECASE)
 _POSITION = re.compile(r"(?:charades|activitynet)_([0-9]{1,9})")  # Time-R1 counts the annotations from 0
+_PREFIXED_YOUTUBE_ID = 13  # characters: ActivityNet puts v_ before the 11 of an id, which may itself start so
 _SAMPLES = lmms_eval.samples()
 
 
@@ -155,7 +156,7 @@ def _pair(predictions: list[Row], references: list[Row]) -> Sides:
     waiting: dict[tuple[str, str], list[Row]] = defaultdict(list)
     for row in references:
         waiting[_content(row)].append(row)
-    can_tell = all(map(all, waiting))
+    references_have_content = all(video and sentence for video, sentence in waiting)
     for row in predictions:
         content, counted = _content(row), _POSITION.fullmatch(row.id)
         if (same := by_id.get(row.id)) and not row.derived_id:
@@ -163,8 +164,9 @@ def _pair(predictions: list[Row], references: list[Row]) -> Sides:
                 raise row.error(f"it is about the video {own}, but in {same.source} about {other}.")
         elif counted and row.reference is not None and int(counted[1]) < len(references):
             row.id = references[int(counted[1])].id  # joining then holds the two truths against each other
-        elif can_tell and all(content):
-            row.id, row.derived_id = _taken(row, waiting.get(content, [])) or ": ".join(content), False
+        elif references_have_content and all(content):
+            row.id = _taken(row, waiting.get(content, [])) or ": ".join(content)  # the second is for joining to refuse
+            row.derived_id = False
     return predictions, references
 
 
@@ -181,6 +183,7 @@ def _taken(row: Row, candidates: list[Row]) -> str | None:
 def _content(row: Row) -> tuple[str, str]:
     """Return the video and the sentence, without what the scripts add or take away."""
     video = video_name(row.details.get("video")) or ""
-    return video.removeprefix("v_") if len(video) == 13 else video, " ".join(
-        (row.question or "").lower().split()
-    ).strip(". ")
+    if len(video) == _PREFIXED_YOUTUBE_ID:
+        video = video.removeprefix("v_")
+    sentence = " ".join((row.question or "").lower().split())
+    return video, sentence.strip(". ")

@@ -49,8 +49,10 @@ class SentenceSpans(Span):
 
     def report(self) -> Report:
         report = super().report()
-        cut = (*report.metrics[:-1], mean("mean_iou", "cut_iou"))
-        return replace(report, metrics=cut) if self.whole_percent else report
+        if not self.whole_percent:
+            return report
+        metrics = (mean("mean_iou", "cut_iou") if own.name == "mean_iou" else own for own in report.metrics)
+        return replace(report, metrics=tuple(metrics))
 
     def readings(self, batch: Batch) -> Sequence[Reading]:
         if self.parser == "robust":
@@ -66,13 +68,13 @@ class SentenceSpans(Span):
             return read_spans(prediction)
         # These readers take the first or the last span of any number, so the others need not be kept.
         found = READERS[self.parser](prediction)
-        ends = found[:1] + found[1:][-1:]
+        ends = [found[0], found[-1]] if len(found) > 2 else found
         return listed_spans([[min(time, MAX_COORDINATE) for time in span] for span in ends])
 
     def mended(self, spans: Floats, batch: Batch) -> Floats:
         if self.whole_seconds:
-            stands = np.array([self.use_saved and saved is not None for saved in _saved(batch)])
-            spans = np.where(stands[:, None], spans, spans.round())
+            is_saved = np.array([self.use_saved and saved is not None for saved in _saved(batch)])
+            spans = np.where(is_saved[:, None], spans, spans.round())
         return super().mended(spans, batch)
 
     def overlap(self, spans: Floats, truth: Floats) -> Floats:

@@ -87,10 +87,10 @@ class GRefCoco(Boxes):
         measured = super().measure(batch, resources)
         stats, refuses = measured.stats, np.array([boxes == [] for boxes in measured.extracted])
         stats |= {"score": stats["exact"]} | answer_rates(stats["predicted"] > 0, refuses, stats["true"] > 0)
-        scores = [own["scores"] if isinstance(own, dict) else None for own in batch.predictions]
+        scores = [(own["scores"] or ()) if isinstance(own, dict) else () for own in batch.predictions]
         measured.tallies |= {
             "scored": np.array([bool(own) for own in scores]),
-            "scores_over_1": np.array([bool(own) and max(own or ()) > 1 for own in scores]),
+            "scores_over_1": np.array([max(own, default=0) > 1 for own in scores]),
         }
         return measured
 

@@ -47,9 +47,8 @@ def _output(record: Record, source: Source) -> Record:
     if (number := record.get("sample_index", record.get("index"))) is not None:
         # Text Only numbers its samples anew.
         plain["id"] = f"{_TEXT_ONLY}/{as_id(number)}" if record.get("problem_version") == _TEXT_ONLY else number
-    return (
-        vlmevalkit.with_metadata(record) | plain | (stored(record, score="judgement") if "judgement" in record else {})
-    )
+    claimed = stored(record, score="judgement") if "judgement" in record else {}
+    return vlmevalkit.with_metadata(record) | plain | claimed
 
 
 def _sample(doc: Record, source: Source) -> Record:
@@ -142,7 +141,8 @@ def _robust(row: Row) -> Verdict:
         value, places = float(own.value), len(gold.partition(".")[2])
         if true and true.unit and own.unit and own.unit != true.unit:
             return Verdict.of(value, same_amount(own, true), "undecided")
-        return Verdict.of(value, (round(value * (1 + 1e-12), places) if places else value) == float(gold))
+        rounded = round(value * (1 + 1e-12), places) if places else value  # halves go up
+        return Verdict.of(value, rounded == float(gold))
     section = final_text(row.prediction)
     if withholds(section):
         return UNDECIDED

@@ -40,6 +40,8 @@ from regionmetrics.tasks.choice import gold_letter, robust_choice
 
 PLAIN_NUMBER = r"-?[0-9]{1,15}(\.[0-9]{1,15})?"
 
+_MAX_DIGITS = 4_000  # below what Python converts to an integer
+_ANSWER_TYPES = ("integer", "float", "list", "text")
 _NO_ANSWER = Verdict(None, "no_answer")
 _BREAKDOWNS = ("question_type", "answer_type", "language", "source", "category", "context", "grade")
 _COLUMNS = {
@@ -95,8 +97,10 @@ def nearest_option(extraction: str, options: Sequence[str]) -> str:
 
 def as_integer(text: str, *, strict: bool) -> int | None:
     """Read an integer; unless `strict`, a decimal number is truncated."""
+    if len(text) > _MAX_DIGITS:
+        return None
     try:
-        return None if len(text) > 4_000 else int(text) if strict else int(float(text))
+        return int(text) if strict else int(float(text))
     except (ValueError, OverflowError):
         return None
 
@@ -152,10 +156,10 @@ class MathVista(JudgedScorer):
             return _robust(row, text, "undecided") if text.strip() else EMPTY
         if self.reading == "vlmevalkit":
             verdict = self._compare(row, text)
+            # VLMEvalKit tests the extracted value for truth, so it sends even a right 0 to its judge.
             is_settled = verdict.extracted and (kind == "choice" or verdict.reason == "correct")
             return verdict if is_settled else UNDECIDED
-        is_bare = {"integer": as_integer(text, strict=True), "float": as_float(text)}.get(kind) is not None
-        return self._compare(row, text) if not text or is_bare or text in _options(row) else UNDECIDED
+        return self._compare(row, text) if _needs_no_extraction(row, text, kind) else UNDECIDED
 
     def request(self, row: Row, resources: Resources) -> Request:
         listed = "".join(f"\n({letter}) {option}" for letter, option in zip(LETTERS, _options(row), strict=False))
@@ -215,15 +219,15 @@ def _kind(row: Row) -> str:
         if not _options(row):
             raise InputError("A multiple-choice item needs its `options`.")
         return "choice"
-    is_number = re.fullmatch(PLAIN_NUMBER, _gold(row))
-    if is_number:
-        shown = "float" if is_number[1] or row.number("precision") else "integer"
+    number = re.fullmatch(PLAIN_NUMBER, _gold(row))
+    if number:
+        implied = "float" if number[1] or row.number("precision") else "integer"
     else:
-        shown = "list" if row.reference.startswith("[") else "float"
-    kind = row.text("answer_type") or shown
-    if kind not in ("integer", "float", "list", "text"):
-        raise unknown("answer_type", kind, ["integer", "float", "list", "text"])
-    if kind in ("integer", "float") and not is_number:
+        implied = "list" if row.reference.startswith("[") else "float"  # the second is refused below
+    kind = row.text("answer_type") or implied
+    if kind not in _ANSWER_TYPES:
+        raise unknown("answer_type", kind, _ANSWER_TYPES)
+    if kind in ("integer", "float") and not number:
         raise InputError(
             f"The reference {brief(row.reference)} is not a plain number such as 1234.5. If it is an option, give the "
             "`options`; if it is text, set `answer_type` to text."
@@ -231,10 +235,21 @@ def _kind(row: Row) -> str:
     return kind
 
 
+def _needs_no_extraction(row: Row, text: str, kind: str) -> bool:
+    """Whether the authors' script takes a reply as it is: empty, an option's text, or a bare number of its kind."""
+    if kind == "integer" and as_integer(text, strict=True) is not None:
+        return True
+    if kind == "float" and as_float(text) is not None:
+        return True
+    return not text or text in _options(row)
+
+
 def _options(row: Row) -> tuple[str, ...]:
     """Return the options. Where there are none, but the reference is one that the question lists, return those."""
-    listed = () if row.options else options_in(row.text("query") or row.question or "")
-    return row.options or (listed if row.reference in listed else ())
+    if row.options:
+        return row.options
+    listed = options_in(row.text("query") or row.question or "")
+    return listed if row.reference in listed else ()
 
 
 def _gold(row: Row) -> str:
@@ -268,7 +283,8 @@ def _needs_precision(row: Row, answer: object) -> bool:
     """Whether an answer is wrong only because nothing says to round it."""
     if not isinstance(answer, float) or _kind(row) != "float" or _precision(row) is not None:
         return False
-    return answer != round(answer, len(_gold(row).partition(".")[2])) == float(_gold(row))
+    gold, places = float(_gold(row)), len(_gold(row).partition(".")[2])
+    return answer != gold and round(answer, places) == gold
 
 
 def _robust(row: Row, text: str, otherwise: str) -> Verdict:

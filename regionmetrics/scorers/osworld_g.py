@@ -45,7 +45,7 @@ def _item(record: Record, source: Source) -> Record:
     if column not in record:
         return plain
     numbers = list(map(float, as_list(record[column], column)))
-    kind = record.get("box_type") or ("polygon" if len(numbers) > 4 else "bbox" if any(numbers) else "refusal")
+    kind = record.get("box_type") or _implied_kind(numbers)
     # Copies for ScreenSpot-Pro's script have corners. The authors' file and VLMEvalKit's have x, y, w, h.
     is_converted = column == "bbox" and not record.keys() >= {"index", "question"}
     if kind == "refusal":
@@ -57,6 +57,13 @@ def _item(record: Record, source: Source) -> Record:
     else:
         raise InputError(f"`box_type` is bbox, polygon or refusal, not {brief(kind)}.")
     return plain | region | {"group": kind, "was_xywh": not is_converted or None}
+
+
+def _implied_kind(numbers: list[float]) -> str:
+    """Return the `box_type` in a copy that lacks the column."""
+    if len(numbers) > 4:
+        return "polygon"
+    return "bbox" if any(numbers) else "refusal"
 
 
 def _polygon(numbers: list[float], *, may_be_damaged: bool) -> Record:
@@ -167,10 +174,16 @@ class OSWorldG(Clicks):
                 f"{damaged} polygons seem damaged by a conversion from x, y, w, h, which adds the first vertex to the "
                 f"second. They are scored as they stand. {remedy}"
             )
-        least = _POLYGONS if result.n in self.sizes else int(result.n >= _SURE_OF_A_POLYGON)
-        if len(outlines) < max(least, list(result.items.fields["group"]).count("polygon")):
+        if len(outlines) < self._expected_polygons(result):
             warnings.append(
                 f"{len(outlines)} references are polygons, though the benchmark has {_POLYGONS}, so this copy has "
                 f"lost some. {remedy}"
             )
         return warnings
+
+    def _expected_polygons(self, result: Result) -> int:
+        """Return how many polygons a run has at least, going by its groups and its size."""
+        labelled = list(result.items.fields["group"]).count("polygon")
+        if result.n in self.sizes:
+            return max(labelled, _POLYGONS)
+        return max(labelled, 1) if result.n >= _SURE_OF_A_POLYGON else labelled

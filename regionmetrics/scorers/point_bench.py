@@ -53,7 +53,8 @@ def _pair(predictions: list[Row], references: list[Row]) -> Sides:
     if {row.id for row in items}.isdisjoint(row.id for row in predictions):
         by_number = {str(number): row for number, row in enumerate(items) if row.question}
         for row in predictions:
-            row.id = by_number.get(row.id, row).id if row.question else row.id
+            if row.question and row.id in by_number:
+                row.id = by_number[row.id].id
     return with_masks(predictions, references, _mask_name)
 
 

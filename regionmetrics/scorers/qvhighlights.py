@@ -132,13 +132,11 @@ class QvHighlights(Scorer):
     highlight: Level = option("very-good", "The lowest rating that makes a clip a highlight.")
 
     def report(self) -> Report:
-        moments = [mean(name, over="ranked") for name in ("r1@0.5", "r1@0.3", "r1@0.7")]
-        moments += [
-            mean("mean_iou", "iou", "ranked"),
-            *(mean(n, over="ranked") for n in ("map", "map@0.5", "map@0.75")),
-        ]
-        lengths = (mean(name, over=f"has_{name}") for name in _LENGTHS)
-        return Report((*moments, *lengths, *(mean(n, over="rated") for n in ("highlight_map", "highlight_hit@1"))))
+        recalls = (mean(name, over="ranked") for name in ("r1@0.5", "r1@0.3", "r1@0.7"))
+        precisions = (mean(name, over="ranked") for name in ("map", "map@0.5", "map@0.75"))
+        by_length = (mean(name, over=f"has_{name}") for name in _LENGTHS)
+        highlights = (mean(name, over="rated") for name in ("highlight_map", "highlight_hit@1"))
+        return Report((*recalls, mean("mean_iou", "iou", "ranked"), *precisions, *by_length, *highlights))
 
     def measure(self, batch: Batch, resources: Resources) -> Measured:
         windows = batch.remember("windows", lambda: list(map(_listed, batch.predictions)))
@@ -151,10 +149,9 @@ class QvHighlights(Scorer):
         stats = {name: column * ranks for name, column in stats.items()}
         found = np.array([self._highlights(*pair) for pair in zip(saliency, ratings, strict=True)])
         stats |= {"highlight_map": found[:, 0], "highlight_hit@1": found[:, 1], "rated": is_rated}
-        misses = ["none" if not own else "inverted" if own[0][1] < own[0][0] else "low_iou" for own in windows]
-        reasons = np.where(stats["r1@0.5"], "correct", misses if ranks else "highlights_only")
+        reasons = np.where(stats["r1@0.5"], "correct", list(map(_miss, windows)) if ranks else "highlights_only")
         tallies = {
-            "unsorted": np.array([bool(own) and own[0][2:] < max(one[2:] for one in own) for own in windows]),
+            "unsorted": np.array(list(map(_is_unsorted, windows))),
             "no_saliency": is_rated & ~has_saliency,
             "no_ratings": has_saliency & ~is_rated,
         }
@@ -229,10 +226,27 @@ class QvHighlights(Scorer):
         scored = [windows for windows in fields["extracted"] if windows and len(windows[0]) == 3]
         if 2 * sum(map(_has_scores_first, scored)) > len(scored):
             own.append("Most windows look like score, start, end. They are read as start, end, score: reorder them.")
-        first, true = (
-            np.array([(own or [[0, 0]])[0][:2] for own in fields[name]]) for name in ("extracted", "reference")
-        )
+        first, true = _first_windows(fields["extracted"]), _first_windows(fields["reference"])
         return super().warnings(result) + own + scale_warnings(first, true, "Give the windows in seconds.")
+
+
+def _first_windows(items: Sequence[Windows | None]) -> Floats:
+    """Return the start and end of each item's first window, or zeros."""
+    return np.array([windows[0][:2] if windows else [0, 0] for windows in items])
+
+
+def _miss(windows: Windows) -> str:
+    """Return the reason of an item whose first window is no hit."""
+    if not windows:
+        return "none"
+    start, end = windows[0][:2]
+    return "inverted" if end < start else "low_iou"
+
+
+def _is_unsorted(windows: Windows) -> bool:
+    """Whether a later window has a higher score than the first."""
+    scores = [window[2] for window in windows if len(window) == 3]
+    return bool(scores) and scores[0] < max(scores)
 
 
 def _has_scores_first(windows: Windows) -> bool:

@@ -53,9 +53,8 @@ def _vlmevalkit_row(record: Record, source: Source) -> Record:
 def _lmms_eval_box(doc: Record, source: Source) -> Record:
     # Its own task saves shares of the image; a custom task may save pixels.
     box = as_box(doc["target"])
-    return {"cluster": repr(box), "question": doc.get("answer") or doc["input"]} | (
-        {"reference_frame": "unit"} if max(box) <= 1.5 else {}
-    )
+    plain = {"cluster": repr(box), "question": doc.get("answer") or doc["input"]}
+    return plain | ({"reference_frame": "unit"} if max(box) <= 1.5 else {})
 
 
 _LAYOUTS = (

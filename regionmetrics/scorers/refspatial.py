@@ -79,9 +79,10 @@ def _pair(predictions: list[Row], references: list[Row]) -> Sides:
         row.id = row.id.replace(f"{row.group}/{row.group}/", f"{row.group}/")
     known, splits = {row.id for row in references if not is_picture(row)}, {row.group for row in references}
     names = known or set(map(_mask_name, references))
+    only_split = next(iter(splits)) if len(splits) == 1 else None
     for row in predictions:
         stated = row.id.rpartition("/")[0] or row.group
-        split = stated.lower() if stated else next(iter(splits)) if len(splits) == 1 else None
+        split = stated.lower() if stated else only_split
         if row.id not in known and (key := f"{split}/{row.id.rpartition('/')[2]}") in names:
             row.id, row.group = key, split
     return with_masks(predictions, references, _mask_name)

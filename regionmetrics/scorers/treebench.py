@@ -145,8 +145,9 @@ class TreeBench(ChoiceByRule, BoxSetScorer):
         truth = Several.of([own or [] for own in given], 4)
         truth = truth.with_values(true_corners(truth, self.reference_format, batch))
         boxes, is_given = self.placed(batch, sizes, frame), np.array([own is not None for own in given])
-        without_target = (boxes.counts > 0) & is_given & (self.reading == "vlmevalkit")
-        ious = np.where(truth.counts > 0, best_ious(boxes, truth), without_target)
+        # Where an item's list of true boxes is empty, VLMEvalKit gives any predicted box an IoU of 1.
+        iou_without_truth = (boxes.counts > 0) & is_given & (self.reading == "vlmevalkit")
+        ious = np.where(truth.counts > 0, best_ious(boxes, truth), iou_without_truth)
         measured.stats |= {"iou": ious, "with_boxes": is_given}
         measured.tallies |= self.frame_tallies(boxes, truth, sizes, frame)
         measured.tallies |= {"no_box": boxes.counts == 0, "no_true_boxes": ~is_given}

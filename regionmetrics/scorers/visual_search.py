@@ -97,9 +97,13 @@ class VisualSearch(Choice):
         "robust", "Whose rule reads the answer, and whose judge prompt is used where that rule cannot decide."
     )
 
-    def deepeyes_answers(self, gold: str, text: str) -> tuple[str, str]:
-        """Return what DeepEyes' script looks for in an answer, and what it shows its judge."""
-        return f"{gold}. {text}", f"{gold}. {text}"
+    def _expected_answer(self, gold: str, text: str) -> str:
+        """Return what DeepEyes' script looks for in an answer, given the right option's letter and text."""
+        return f"{gold}. {text}"
+
+    def _key_for_judge(self, gold: str, text: str) -> str:
+        """Return what DeepEyes' script shows its judge as the right answer."""
+        return f"{gold}. {text}"
 
     def by_rule(self, row: Row) -> Verdict:
         if self.reading == "robust" or row.prediction is None:
@@ -111,7 +115,7 @@ class VisualSearch(Choice):
         answer, gold, text = deepeyes.unbox(row.prediction), gold_of(row), _gold_text(row)
         if text is None and len(answer) > 2:
             raise InputError("DeepEyes' rule needs the gold text: give the `options`.")
-        correct = deepeyes.by_rule(answer, gold, self.deepeyes_answers(gold, text or gold)[0])
+        correct = deepeyes.by_rule(answer, gold, self._expected_answer(gold, text or gold))
         return UNDECIDED if correct is None else Verdict.of(answer, correct)
 
     def request(self, row: Row, resources: Resources) -> Request:
@@ -119,7 +123,7 @@ class VisualSearch(Choice):
             return super().request(row, resources)
         gold, text = gold_of(row), _gold_text(row)
         if self.reading == "deepeyes":
-            answer, key = deepeyes.unbox(row.prediction), self.deepeyes_answers(gold, text or gold)[1]
+            answer, key = deepeyes.unbox(row.prediction), self._key_for_judge(gold, text or gold)
         else:
             answer, key = row.prediction, f"{gold}. {text}" if text else gold
         return answer_match_request(answer, key, question=row.question or "", prompts=resources.prompts)
@@ -165,8 +169,11 @@ class HrBench(VisualSearch):
         "text", "What DeepEyes' rule looks for in an answer: the right option's text, or its letter."
     )
 
-    def deepeyes_answers(self, gold: str, text: str) -> tuple[str, str]:
-        return text if self.contains == "text" else gold, gold  # both versions show the judge the letter alone
+    def _expected_answer(self, gold: str, text: str) -> str:
+        return text if self.contains == "text" else gold
+
+    def _key_for_judge(self, gold: str, text: str) -> str:
+        return gold
 
     def clusters(self, batch: Batch) -> Sequence[str | None]:
         return each(batch, _question_of)

@@ -87,9 +87,11 @@ def zoom_calls(turn: str) -> list[Box | None]:
     for piece in turn.split("<tool_call>")[1:]:
         call = piece.partition("</tool_call>")[0]
         name = _TOOL_NAME.search(call)
-        if name[1] == ZOOM_TOOL if name else "{" in call:
-            found = next(scan(call.partition("bbox_2d")[2]), "none") if name else "none"
+        if name and name[1] == ZOOM_TOOL:
+            found = next(scan(call.partition("bbox_2d")[2]), "none")
             crops.append(None if isinstance(found, str) else found)
+        elif not name and "{" in call:  # a call that is too garbled to name its tool
+            crops.append(None)
     return crops
 
 
