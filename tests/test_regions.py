@@ -240,6 +240,19 @@ def test_seg_zeros_saved_areas(tmp_path):
         rm.score("reasonseg", [{**rows[0], "union": 1}])
 
 
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ({"intersection": 0.1, "union": 0.4}, "whole numbers of pixels"),  # cut to 0 of 0, these would score 100
+        ({"prediction": [[1]], "reference": [[1]], "saved_areas": [5, 2]}, "from 0 to `union`"),
+        ({"prediction": [[1]], "reference": [[1]], "saved_areas": [5]}, "an intersection and a union"),
+    ],
+)
+def test_saved_areas_are_counts_of_pixels(row, message):
+    with pytest.raises(rm.InputError, match=message):
+        rm.score("reasonseg", [{"id": 1, **row}])
+
+
 @pytest.mark.parametrize("names", ["x1 y1 x2 y2", "xmin ymin xmax ymax label", "left top right bottom"])
 def test_a_true_box_may_name_its_corners(names):
     box = dict(reversed([*zip(names.split(), [10, 20, 50, 40, "cup"], strict=False)]))
