@@ -171,6 +171,12 @@ def test_mig_bench_averages_tasks_and_can_check_the_image():
         rm.score("mig-bench", run, protocol="revised", check_image=True)
 
 
+def test_mig_bench_takes_no_lookalike_for_an_ordinal():
+    texts = [f"{word} image (0,0),(500,500)" for word in ("FIRST", "f\u0131rst", "fir\u017ft")]
+    rows = answers(texts, [0, 0, 0.5, 0.5], group="group_grounding", additional_info="Image-1")
+    assert column(rm.score("mig-bench", rows, check_image=True), "reason") == ["correct", "wrong_image", "wrong_image"]
+
+
 def test_giou_and_ciou():
     def line(length):
         return {"size": [1, 1000], "counts": [0, length, 1000 - length]}

@@ -48,9 +48,9 @@ _HIERARCHY = {
     "referential/both": TASKS[8:],
 }
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
-_IMAGE = re.compile(
-    rf"\b({'|'.join(_ORDINALS)}|[1-6])(?:st|nd|rd|th)? (?:image|picture)|\bimage[- ]?([1-6])\b", re.IGNORECASE
-)
+# Without `?a:`, ignoring case would also let a dotless i or a long s into an ordinal.
+_ORDINAL = f"(?a:{'|'.join(_ORDINALS)})"
+_IMAGE = re.compile(rf"\b({_ORDINAL}|[1-6])(?:st|nd|rd|th)? (?:image|picture)|\bimage[- ]?([1-6])\b", re.IGNORECASE)
 _TOTALS = {"acc@0.5": "IOU@0.5", "acc@0.3": "IOU@0.3", "acc@0.7": "IOU@0.7", "mean_iou": "AVE_IOU"}
 
 
