@@ -265,6 +265,12 @@ def test_videorefer_d_averages_each_dimension_where_it_was_read():
     assert list(rm.score("videorefer-d", rows, protocol="robust").metrics.values()) == [3, 5, 2, 3, 2]
 
 
+def test_dlc_refuses_a_choice_without_a_score():
+    question = {"question": "Is it red?", "choices": [["yes", None], ["no", -1]], "type": "positive"}
+    with pytest.raises(rm.InputError, match="text and a score"):
+        rm.score("dlc-bench", answers(["p"], [question], response=["Yes", "A"]))
+
+
 def test_dlc_caps_a_region_that_is_not_recognized():
     replies = [["Yes", "B", "A"], ["No", "B", "A"], ["??", "B", "B"], ["Yes", "??", "B"]]
     rows = [{**row, "response": own} for row, own in zip(answers(["p"] * 4, QUESTIONS), replies, strict=True)]

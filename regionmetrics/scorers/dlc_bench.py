@@ -70,12 +70,18 @@ _LAYOUTS = (
 )
 
 
+def _as_score(cell: Any) -> float:
+    if (score := as_number(cell, "score")) is None:
+        raise ValueError("A choice has no score.")
+    return score
+
+
 def _as_questions(cell: Any) -> list[dict[str, Any]]:
     try:
         questions = [
             {
                 "question": str(one["question"]),
-                "choices": [[str(text), float(as_number(score, "score") or 0)] for text, score in one["choices"]],
+                "choices": [[str(text), _as_score(score)] for text, score in one["choices"]],
                 "type": _KINDS[_KINDS.index(one["type"])],
             }
             for one in as_list(cell, "reference")
@@ -84,7 +90,8 @@ def _as_questions(cell: Any) -> list[dict[str, Any]]:
         questions = []
     if not questions:
         raise InputError(
-            f"A reference is a list of questions with `question`, `choices` and `type`, not {brief(cell)}."
+            f"A reference is a list of questions with `question`, `choices` and `type`, not {brief(cell)}. Each "
+            "choice is a text and a score."
         )
     return questions
 
