@@ -150,6 +150,12 @@ def test_corners_in_the_authors_columns_are_refused_until_named():
     assert rm.score("screenspot-v2", rows, frame="pixels", columns="corners:bbox").score == 0
 
 
+def test_a_plain_rows_kind_of_element_is_read_in_any_case():
+    rows = answers(["(120, 230)", "(5, 5)", "(5, 5)", "(5, 5)"], BOX)
+    rows = [{**row, "ui_type": kind} for row, kind in zip(rows, ["text", "Text", " TEXT", "text "], strict=True)]
+    assert rm.score("screenspot-pro", rows, frame="pixels").metrics["text_accuracy"] == 25
+
+
 def test_uground_divides_its_output_by_the_scale():
     shared = {"image": "web_a.png", "bbox": XYWH, "data_type": "text", "platform": "web", "scale": 0.5}
     rows = [{**shared, "instruction": text, "output": text} for text in ("(60, 115)", "(120, 230)", "sorry")]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -39,8 +39,12 @@ _LMMS_EVAL = {"parser": "lmms-eval", "frame": "auto-pixels"}
 _VLMEVALKIT = {"parser": "vlmevalkit", "frame": "auto-pixels"}
 
 
+def _kind(cell: Any) -> str | None:
+    return str(cell or "").strip().lower() or None
+
+
 def _element(record: Record, *, is_xywh: bool) -> Record:
-    plain = {"ui_type": str(first_of(record, "ui_type", "data_type") or "").strip().lower() or None}
+    plain = {"ui_type": _kind(first_of(record, "ui_type", "data_type"))}
     if "bbox" not in record:
         return plain
     box = as_box(record.get("corners", record["bbox"]))
@@ -80,8 +84,9 @@ class _Elements(Clicks):
 
     def measure(self, batch: Batch, resources: Resources) -> Measured:
         measured = super().measure(batch, resources)
+        kinds = list(map(_kind, batch.details.get("ui_type", [None] * len(batch))))
         for kind in _KINDS:
-            is_kind = np.array([own == kind for own in batch.details.get("ui_type", [None] * len(batch))])
+            is_kind = np.array([own == kind for own in kinds])
             measured.stats |= {f"{kind}_score": measured.stats["score"] * is_kind, f"{kind}_items": is_kind}
         return measured
 
