@@ -14,8 +14,8 @@ import regionmetrics as rm
 from regionmetrics.core.kinds import Kind
 from regionmetrics.core.scorer import Scorer
 from regionmetrics.integrations import rewards
-from regionmetrics.integrations.reward_base import TaskReward
 from regionmetrics.integrations.rewards import AnswerReward, BoxReward, FormatReward, compute_score
+from regionmetrics.integrations.rewards.base import TaskReward
 
 TRUTH, FULL, HALF = [0, 0, 10, 10], "[0, 0, 10, 10]", "[0, 0, 10, 5]"
 box_score = partial(compute_score, "d", reward="box_iou", frame="pixels")

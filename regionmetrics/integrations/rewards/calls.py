@@ -9,10 +9,13 @@ from functools import lru_cache
 from typing import Any, overload
 
 from regionmetrics.errors import InputError, brief, unknown
-from regionmetrics.integrations.reward_base import COLUMNS, Reward, lookalike
-from regionmetrics.integrations.reward_classes import AnswerReward, BoxReward, FormatReward
-from regionmetrics.integrations.reward_located import BoxesReward, PointReward
-from regionmetrics.integrations.reward_spans import SpanReward
+from regionmetrics.integrations.rewards.answer import AnswerReward
+from regionmetrics.integrations.rewards.base import COLUMNS, Reward, lookalike
+from regionmetrics.integrations.rewards.box import BoxReward
+from regionmetrics.integrations.rewards.boxes import BoxesReward
+from regionmetrics.integrations.rewards.form import FormatReward
+from regionmetrics.integrations.rewards.point import PointReward
+from regionmetrics.integrations.rewards.span import SpanReward
 
 _REWARDS: dict[str, type[Reward]] = {
     "answer": AnswerReward,

@@ -1,4 +1,4 @@
-"""The rewards, as TRL and ms-swift call them."""
+"""The reward for one box. Several different boxes earn nothing."""
 
 from __future__ import annotations
 
@@ -7,22 +7,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from regionmetrics.core.cells import as_number
 from regionmetrics.core.verdicts import Measured
-from regionmetrics.errors import InputError, brief, unknown
-from regionmetrics.geometry.boxes import BoxFormat, box_iou, convert_boxes
+from regionmetrics.geometry.boxes import box_iou, convert_boxes
 from regionmetrics.geometry.frames import PIXELS, Frame, as_frame, change_frame, needs_size
-from regionmetrics.integrations.reward_base import Columns, Reward, TaskReward, as_flag
+from regionmetrics.integrations.rewards.base import Columns
+from regionmetrics.integrations.rewards.framed import FramedReward, as_threshold
 from regionmetrics.limits import MAX_COORDINATE
 from regionmetrics.parsing.boxes import boxes_in, read_box
 from regionmetrics.parsing.named_boxes import as_stated
-from regionmetrics.parsing.sections import boxed_values
 from regionmetrics.results.columns import ArrayColumn, Column, as_numbers
-from regionmetrics.tasks.answer import Answer
 from regionmetrics.tasks.box import Box
 
 _NUMBER = re.compile(r"[0-9][0-9]*(?:\.[0-9]+)?")
@@ -30,49 +27,19 @@ _PLAIN_NUMBERS = frozenset({int, float, np.int32, np.int64, np.float64})
 
 
 @dataclass(frozen=True, kw_only=True)
-class AnswerReward(TaskReward):
-    """1 if the task `answer` finds the final answer right: an option, yes or no, a number, a formula or a text.
-
-    >>> AnswerReward()(["<answer>Beagle</answer>", "beagle or pug"], reference=["beagle", "beagle"])
-    [1.0, 0.0]
-    """
-
-    tolerance: float = 0.0
-
-    @property
-    def __name__(self) -> str:
-        return "answer"
-
-    @cached_property
-    def task(self) -> Answer:
-        return Answer(tolerance=self.tolerance)
-
-
-@dataclass(frozen=True, kw_only=True)
-class BoxReward(TaskReward):
+class BoxReward(FramedReward):
     """The IoU of the final answer's one box with the `reference`; with `threshold`, 1 above it, else 0.
 
     >>> BoxReward(frame="pixels")(["[0, 0, 10, 5]", "[0, 0, 10, 10] or [2, 2, 9, 9]"], reference=[[0, 0, 10, 10]] * 2)
     [0.5, 0.0]
     """
 
-    frame: Frame | str
     threshold: float | None = None
-    reference_frame: str = "pixels"
-    max_pixels: int | None = None
-    min_pixels: int | None = None
-    prediction_format: BoxFormat = "xyxy"
-    reference_format: BoxFormat = "xyxy"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self._target != Frame(scale=self._target.scale):
-            raise InputError("reference_frame is a plain frame: pixels, unit or a grid such as grid1000.")
-        _ = self._source  # which refuses a frame of None
         if self.threshold is not None:
-            threshold = as_number(self.threshold, "threshold")
-            if threshold is None or not 0 <= threshold < 1:
-                raise InputError(f"threshold is a fraction from 0 to below 1, not {brief(self.threshold)}.")
+            threshold = as_threshold(self.threshold)
             if not isinstance(self.threshold, (int, np.floating)):  # which keep their spelling in `__name__`
                 object.__setattr__(self, "threshold", threshold)
 
@@ -82,14 +49,7 @@ class BoxReward(TaskReward):
 
     @cached_property
     def task(self) -> Box:
-        return Box(
-            frame=self.frame,
-            reference_frame=self.reference_frame,
-            max_pixels=self.max_pixels,
-            min_pixels=self.min_pixels,
-            prediction_format=self.prediction_format,
-            reference_format=self.reference_format,
-        )
+        return self.framed(Box)
 
     def predictions(self, answers: Sequence[str]) -> Column:
         return ArrayColumn(as_numbers(list(map(self._written, answers)), 4))
@@ -181,53 +141,3 @@ def _plain_numbers(cell: Any) -> list[float] | None:
     if type(numbers) not in (list, tuple) or not _PLAIN_NUMBERS.issuperset(map(type, numbers)):
         return None
     return list(map(float, numbers)) if all(abs(number) <= MAX_COORDINATE for number in numbers) else None
-
-
-@dataclass(frozen=True, kw_only=True)
-class FormatReward(Reward):
-    r"""1 for reasoning and then exactly one answer, neither of them blank. It needs no reference.
-
-    With `answer_form="tag"` an answer tag is all that follows the reasoning. With `"boxed"`, what follows has one
-    `\boxed{...}`.
-
-    >>> FormatReward()(["<think>Two and two.</think> <answer>4</answer>", "<answer>4</answer>"])
-    [1.0, 0.0]
-    """
-
-    answer_form: Literal["tag", "boxed"] = "tag"
-    reasoning_required: bool = True
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        object.__setattr__(self, "reasoning_required", as_flag(self.reasoning_required, "reasoning_required"))
-        if self.answer_form not in ("tag", "boxed"):
-            raise unknown("answer_form", self.answer_form, ["tag", "boxed"])
-
-    @property
-    def __name__(self) -> str:
-        return "format"
-
-    def __call__(self, completions: Sequence[Any], **data: Any) -> list[float]:
-        """Return a reward for each completion."""
-        return self.rewards(self.checked(completions, data), {})
-
-    def rewards(self, completions: Sequence[Any], columns: Columns) -> list[float]:
-        return [float(self._is_well_formed(*self.reply(completion))) for completion in completions]
-
-    def _is_well_formed(self, text: str, opened: bool) -> bool:
-        opening, closing = self.marks
-        text = opening + text if opened else text
-        reasoning, answer = "", text
-        if text.lstrip().startswith(opening.lstrip()):
-            reasoning, _, answer = text.partition(opening.lstrip())[2].partition(closing)
-        if opening in reasoning or opening in answer or closing in answer:
-            return False
-        if self.reasoning_required and not reasoning.strip():
-            return False
-        if self.answer_form == "boxed":
-            values = boxed_values(answer)
-            return len(values) == 1 == answer.count("\\boxed") and bool(values[0].strip())
-        before, _, rest = answer.partition("<answer>")
-        content, closed, after = rest.partition("</answer>")
-        has_one_tag = text.count("<answer>") == 1 == text.count("</answer>")
-        return has_one_tag and bool(closed and content.strip()) and not (before + after).strip()

@@ -10,7 +10,7 @@ from typing import Any
 from regionmetrics.core.cells import as_number
 from regionmetrics.core.verdicts import Measured
 from regionmetrics.errors import InputError, brief
-from regionmetrics.integrations.reward_base import TaskReward
+from regionmetrics.integrations.rewards.base import TaskReward
 from regionmetrics.parsing.spans import offers_several
 from regionmetrics.results.columns import Column
 from regionmetrics.tasks.span import Span

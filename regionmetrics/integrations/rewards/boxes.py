@@ -1,0 +1,43 @@
+"""The reward for a set of boxes, under which a hedge earns no more than a guess."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from regionmetrics.core.verdicts import Measured
+from regionmetrics.integrations.rewards.framed import FramedReward, as_threshold
+from regionmetrics.tasks.boxes import Boxes
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoxesReward(FramedReward):
+    """The matched pairs as a share of those pairs, the spare boxes and the missed ones: the sets' Jaccard index.
+
+    It orders replies as their F1 does. But F1 would pay 2/3 for two candidates, of which a guess earns 1/2.
+
+    >>> BoxesReward(frame="pixels")(["[0, 0, 9, 9]", "[0, 0, 9, 9] " * 100, "[]"], reference=[[[0, 0, 9, 9]]] * 3)
+    [1.0, 0.01, 0.0]
+    """
+
+    threshold: float = 0.5
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "threshold", as_threshold(self.threshold))
+        super().__post_init__()
+
+    @property
+    def __name__(self) -> str:
+        return f"boxes_jaccard_{self.threshold}"
+
+    @cached_property
+    def task(self) -> Boxes:
+        return self.framed(Boxes, threshold=self.threshold)
+
+    def paid(self, measured: Measured) -> Any:
+        stats = measured.stats
+        either = stats["predicted"] + stats["true"] - stats["matched"]
+        return np.where(stats["true"] > 0, stats["matched"] / np.maximum(either, 1), stats["score"])
