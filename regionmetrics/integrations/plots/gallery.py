@@ -13,8 +13,8 @@ from regionmetrics.core.rows import DERIVED
 from regionmetrics.errors import InputError, brief
 from regionmetrics.extras import require
 from regionmetrics.integrations.drawings import Drawing, images_of
-from regionmetrics.integrations.plot_layout import POINTS, Runs, checked_width, named, question_of, wrapped
-from regionmetrics.integrations.plot_regions import (
+from regionmetrics.integrations.plots.layout import POINTS, Runs, checked_width, named, question_of, wrapped
+from regionmetrics.integrations.plots.regions import (
     COLOURS,
     draw_regions,
     draw_spans,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from regionmetrics.errors import InputError, brief
-from regionmetrics.integrations.plot_layout import (
+from regionmetrics.integrations.plots.layout import (
     DASHES,
     axes,
     finish,
