@@ -10,7 +10,7 @@ import io
 import json
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _keywords(given: argparse.Namespace) -> dict[str, Any]:
+    """Return the keywords that `score`, `verify` and `requests` share."""
     keywords: dict[str, Any] = {}
     for setting in given.set:
         key, equals, value = (part.strip() for part in setting.partition("="))
@@ -54,9 +55,29 @@ def _keywords(given: argparse.Namespace) -> dict[str, Any]:
         if key in keywords or key in _OWN_FLAGS:
             raise InputError(f"{key} is set twice, or has its own place on the command line; see --help.")
         keywords[key] = None if value.lower() in ("null", "none") else value
-    keywords |= {"replies": given.replies} if given.replies else {}
-    files = {"benchmark": given.benchmark, "predictions": given.files, "references": given.references}
-    return files | {"protocol": given.protocol} | keywords
+    if given.replies:
+        keywords["replies"] = given.replies
+    run = {"benchmark": given.benchmark, "predictions": given.files, "references": given.references}
+    return {**run, "protocol": given.protocol, **keywords}
+
+
+def _refuse_to_replace(out: str, inputs: Iterable[str | Path]) -> None:
+    from regionmetrics.io.files import expanded
+
+    target = expanded(out)
+    if target.is_file() and any(target.samefile(expanded(path)) for path in inputs if str(path) != "-"):
+        raise InputError(f"--out would replace the input {out}. Name another file.")
+
+
+def _names(paths: list[str]) -> list[str]:
+    """Return what to call saved results: their files' stems, or the whole paths if two stems are the same."""
+    stems = [Path(path).stem for path in paths]
+    return stems if len(set(stems)) == len(stems) else paths
+
+
+def _print_warnings(warnings: Iterable[str]) -> None:
+    for text in warnings:
+        print(f"Warning: {one_line(text)}")
 
 
 def _score(given: argparse.Namespace) -> None:
@@ -64,12 +85,10 @@ def _score(given: argparse.Namespace) -> None:
     from regionmetrics.io.folders import files_under
     from regionmetrics.results.saved import json_pieces
 
-    inputs = [*given.files, *(given.references or []), *(given.replies or [])]
-    read = (
-        file for path in inputs if path != "-" for file in files_under(path, SUFFIXES | MASK_SUFFIXES, OTHER_SUFFIXES)
-    )
-    if given.out and Path(given.out).is_file() and any(map(Path(given.out).samefile, read)):
-        raise InputError(f"--out would replace the input {given.out}. Name another file.")
+    if given.out:
+        paths = [*given.files, *(given.references or []), *(given.replies or [])]
+        files = (file for path in paths for file in files_under(path, SUFFIXES | MASK_SUFFIXES, OTHER_SUFFIXES))
+        _refuse_to_replace(given.out, files)
     result = rm.score(**_keywords(given))
     if given.out:
         rm.save_result(result, given.out)
@@ -89,22 +108,17 @@ def _requests(given: argparse.Namespace) -> None:
     requests = rm.requests(**_keywords(given))
     paths = rm.write_requests(requests, given.out, model=given.model, reasoning=given.reasoning)
     warnings = origin_warnings(entry for request in requests for entry in request.origin)
-    size = {
-        "bytes": sum(path.stat().st_size for path in paths),
-        "pictures": sum(request.pictures for request in requests),
-        "approximate_tokens": sum(request.approximate_tokens for request in requests),
-    }
+    size = sum(path.stat().st_size for path in paths)
+    pictures = sum(request.pictures for request in requests)
+    tokens = sum(request.approximate_tokens for request in requests)
+    files = list(map(str, paths))
     if given.json:
-        print(json.dumps({"requests": len(requests), "files": list(map(str, paths)), **size, "warnings": warnings}))
+        sizes = {"bytes": size, "pictures": pictures, "approximate_tokens": tokens}
+        print(json.dumps({"requests": len(requests), "files": files, **sizes, "warnings": warnings}))
     elif requests:
-        print(
-            f"Wrote {len(requests)} requests to {', '.join(map(str, paths))}.",
-            "They hold {bytes:,} bytes, {pictures:,} pictures and about {approximate_tokens:,} input tokens.".format(
-                **size
-            ),
-            *(f"Warning: {text}" for text in warnings),
-            sep="\n",
-        )
+        print(f"Wrote {len(requests)} requests to {', '.join(files)}.")
+        print(f"They hold {size:,} bytes, {pictures:,} pictures and about {tokens:,} input tokens.")
+        _print_warnings(warnings)
     else:
         print("No request is open: rules and the replies at hand settle every item.")
 
@@ -117,9 +131,7 @@ def _describe(given: argparse.Namespace) -> None:
 def _compare(given: argparse.Namespace) -> None:
     if not given.table and len(given.results) != 2:
         raise InputError("compare takes two results, or any number with --table.")
-    results = list(map(rm.load_result, given.results))
-    names = [Path(path).stem for path in given.results]
-    names = names if len(set(names)) == len(names) else given.results
+    results, names = list(map(rm.load_result, given.results)), _names(given.results)
     if given.table:
         results = [result.by(given.by) for result in results] if given.by else results
         print(rm.table(dict(zip(names, results, strict=True)), given.table, metric=given.metric), end="")
@@ -131,9 +143,22 @@ def _compare(given: argparse.Namespace) -> None:
 
 
 def _report(given: argparse.Namespace) -> None:
-    from regionmetrics.integrations.report.command import run
+    from regionmetrics.io.files import expanded
 
-    run(given)
+    if len(set(given.results)) < len(given.results):
+        raise InputError("A result is named twice. Name each once.")
+    results = dict(zip(_names(given.results), map(rm.load_result, given.results), strict=True))
+    _refuse_to_replace(given.out, given.results)
+    out = expanded(given.out)
+    options = {name: getattr(given, name) for name in ("images", "image_size", "metric", "by", "other_questions")}
+    warnings = rm.write_report(results, out, **options)
+    size = out.stat().st_size
+    if given.json:
+        print(json.dumps({"file": str(out), "bytes": size, "warnings": warnings}))
+    else:
+        shown = f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
+        print(one_line(f"Wrote {out} ({shown})."))
+        _print_warnings(warnings)
 
 
 def _table(given: argparse.Namespace) -> None:

@@ -116,6 +116,8 @@ def test_the_command(tmp_path, monkeypatch, capsys):
     assert Path("a.html").read_bytes() == Path("b.html").read_bytes()
     assert main(["report", "old.json", "--out", "./old.json"]) == 2 and rm.load_result("old.json") == OLD
     assert main(["report", "old.json", "old.json", "--out", "a.html"]) == 2
+    assert main(["report", "old.json", "--out", "c.html"]) == 0
+    assert capsys.readouterr().out == f"Wrote c.html ({round(Path('c.html').stat().st_size / 1000)} kB).\n"
 
 
 @pytest.mark.slow

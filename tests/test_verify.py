@@ -199,3 +199,12 @@ def test_a_change_that_does_nothing_is_no_part_of_a_match():
     rows = [{"id": at, "prediction": [0, 0, 10, side], "reference": [0, 0, 10, 10]} for at, side in enumerate((5, 10))]
     found = rm.verify("box", rows, frame="pixels", claimed=100)
     assert [match["settings"] for match in found.matches if "inclusive" in match["settings"]] == [{"inclusive": True}]
+
+
+def test_out_never_replaces_an_input_that_it_names_with_a_tilde(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    path, row = tmp_path / "run.jsonl", '{"prediction": "yes", "reference": "yes"}'
+    path.write_text(row)
+    assert main(["score", "yes-no", str(path), "--out=~/run.jsonl"]) == 2
+    assert path.read_text() == row
