@@ -41,7 +41,7 @@ def test_deepeyes_rule_and_saved_verdicts():
         for n, text in enumerate(texts)
     ]
     assert len(rm.requests("vstar", rows, protocol="deepeyes")) == 2
-    with pytest.raises(rm.PendingError, match='undecided="wrong"'):
+    with pytest.raises(rm.PendingError, match="undecided=wrong"):
         rm.score("vstar", rows, protocol="deepeyes")
     result = rm.score("vstar", [{**row, "acc": 0} for row in rows], protocol="deepeyes")
     assert column(result, "score") == [1, 0, 1, 1, 0, 0]

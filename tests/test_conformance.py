@@ -113,7 +113,7 @@ def test_requests_then_batch_output_then_score(name, tmp_path, capsys):
     result = json.loads(capsys.readouterr().out)
     assert result["score"] == pytest.approx(expected)
     assert "judge:a-judge" in result["signature"] and "prompts:builtin" in result["signature"]
-    assert any("not comparable" in text and "prompts=" in text for text in result["warnings"])
+    assert any("not comparable" in text and "prompts=FOLDER" in text for text in result["warnings"])
 
 
 def test_every_form_is_tried_and_read(tmp_path):

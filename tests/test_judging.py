@@ -86,7 +86,7 @@ def test_marks():
 
 def test_text_only_judging_shows():
     result = rm.score("gar-bench-cap", CAPTIONS, judge=judge)
-    assert "pictures:text-only" in result.signature and any("images=" in text for text in result.warnings)
+    assert "pictures:text-only" in result.signature and any("images=FOLDER" in text for text in result.warnings)
     rows = [{**row, "image": PHOTO, "mask_rles": [MASK]} for row in CAPTIONS]
     assert "pictures:shown" in rm.score("gar-bench-cap", rows, judge=judge).signature
 
@@ -330,6 +330,13 @@ def test_custom_prompts(tmp_path):
         )
     with pytest.raises(rm.InputError, match="must have just the fields"):
         rm.requests("gar-bench-cap", CAPTIONS, prompts={"gar.simple": "{answer.__class__}"})
+
+
+def test_a_wrong_name_and_a_wrong_text_of_a_prompt_are_told_apart():
+    with pytest.raises(rm.InputError, match=r"Unknown prompt template 'gar\.simpel'\. Did you mean 'gar\.simple'"):
+        rm.load_prompts({"gar.simpel": "{answer} = {model_output}?"})
+    with pytest.raises(rm.InputError, match="template 'main' must be text, not 5"):
+        rm.load_prompts({"main": 5})
 
 
 def test_replies_keep_their_judges_name():

@@ -9,6 +9,10 @@ from regionmetrics.version import __version__
 TABLE_LAYOUTS = "MODEL/BENCHMARK.json, MODEL/BENCHMARK/SEED.json or MODEL.json"
 ALL = "all"
 
+_SET_HELP = (
+    "an option; see `list BENCHMARK`. Where a message advises undecided=wrong or the like, write --set undecided=wrong"
+)
+
 
 def command_line() -> argparse.ArgumentParser:
     """Return the parser. What it gives has the command's name as `command`."""
@@ -24,9 +28,7 @@ def command_line() -> argparse.ArgumentParser:
             sub.add_argument("files", nargs="+", metavar="FILE", help="the predictions, or - for standard input")
             sub.add_argument("--references", action="append", metavar="PATH", help="annotations, a file or a folder")
             sub.add_argument("--protocol", metavar="NAME", help="by default the benchmark's first")
-            sub.add_argument(
-                "--set", action="append", default=[], metavar="KEY=VALUE", help="an option; see `list BENCHMARK`"
-            )
+            sub.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=_SET_HELP)
             sub.add_argument("--replies", action="append", metavar="FILE", help="a judge's batch output")
         sub.add_argument("--json", action="store_true", help="print JSON")
         return sub

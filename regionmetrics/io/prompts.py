@@ -31,8 +31,10 @@ def load_prompts(source: PathLike | Mapping[str, str] | Prompts) -> Prompts:
     known = {one for template in TEMPLATES.values() for one in template.digests}
     if isinstance(source, Mapping):
         for name, text in source.items():
-            if name not in (*TEMPLATES, MAIN) or not isinstance(text, str):
-                raise unknown("template (with text as its value)", name, [MAIN, *TEMPLATES])
+            if name not in (*TEMPLATES, MAIN):
+                raise unknown("prompt template", name, [MAIN, *TEMPLATES])
+            if not isinstance(text, str):
+                raise InputError(f"The prompt template {name!r} must be text, not {brief(text)}.")
         texts, named = list(source.values()), dict(source)
     elif isinstance(source, (str, os.PathLike)):
         texts, named = _read(source)

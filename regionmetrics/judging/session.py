@@ -178,11 +178,11 @@ class JudgeSession:
         else:
             if unmatched := len(self.replies.keys() - self.used.keys() - self.pending.keys()):
                 sentences.append(
-                    f"{unmatched} replies match no request: use the same protocol, prompts= and images= as for them."
+                    f"{unmatched} replies match no request: use the protocol, prompts and images that they were made with."
                 )
             sentences.append(
                 "Write the open ones with `regionmetrics requests` and pass the output as --replies, pass judge= in "
-                'Python, or count them as misses with undecided="wrong".'
+                "Python, or count them as misses with undecided=wrong."
             )
         errors = [failure.error for failure in self._failures.values() if failure.error]
         message = " ".join(filter(None, [*sentences, advice]))
@@ -197,12 +197,12 @@ def origin_warnings(origin: Iterable[tuple[str, str]]) -> list[str]:
         share = "Some of the judge's prompt is" if ("prompts", "official") in entries else "The judge's prompts are"
         warnings.append(
             f"{share} built in, so the score is not comparable with published ones. "
-            "Pass prompts= with the benchmark's whole checkout."
+            "Set prompts=FOLDER to the benchmark's whole checkout."
         )
     if ("pictures", "text-only") in entries:
         warnings.append(
             "The judge gets text only, where this protocol shows it pictures; that can move the score by about ten "
-            "points. Pass images=."
+            "points. Set images=FOLDER."
         )
     judges = sorted(value for key, value in entries if key == "judge")
     if len(judges) > 1:
