@@ -49,6 +49,8 @@ def test_a_real_inspect_evaluation(tmp_path, monkeypatch):
         box, ["(0,0),(500,400)", "no idea"], region_scorer("refcoco", options={"frame": "qwen2-vl"}), epochs=2
     )
     assert (metrics["acc@0.5"], metrics["mean_iou"]) == (50, 40)
+    either = [Sample("What is it?", target=["sofa", "couch"])]
+    assert evaluate(either, ["couch", "table"], region_scorer("answer"), epochs=2)["accuracy"] == 50
 
 
 def test_lmms_evals_contract():
@@ -62,6 +64,12 @@ def test_lmms_evals_contract():
         )
     )
     assert [hooks.aggregation(name)([one[name] for one in payloads]) for name in ("f1", "accuracy")] == [80, 75]
+
+
+def test_a_column_that_the_document_lacks_is_named():
+    hooks = Hooks("pope", ["f1"], columns={"reference": "anwser"})
+    with pytest.raises(rm.InputError, match=r"'anwser'\. Did you mean 'answer'"):
+        hooks.process_results({"answer": "yes"}, ["Yes."])
 
 
 def test_the_example_tasks_hooks():

@@ -47,7 +47,7 @@ def region_scorer(benchmark: str, protocol: str | None = None, options: dict[str
             **choices,
             **state.metadata,
             "id": state.sample_id,
-            "reference": target.text,
+            "reference": list(target) if len(target) > 1 else target.text,  # `text` would run several together
         }
         row = payload(benchmark, item, columns, state.output.completion)
         own = {name: value for name, value in settings.items() if name not in INPUT_NAMES}

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from regionmetrics.api import score
+from regionmetrics.errors import unknown
 from regionmetrics.io.plain import PLAIN
 from regionmetrics.results.result import Result
 from regionmetrics.scorers.catalog import ScorerLike, scorer_class
@@ -16,6 +17,9 @@ def payload(
 ) -> dict[str, Any]:
     """Return the columns of an item that the benchmark reads, without pictures or other objects."""
     names = {name: name for name in (*PLAIN, *scorer_class(benchmark).details) if name in item} | dict(columns or {})
+    for own in names.values():
+        if own not in item:
+            raise unknown("column", own, item)
     values = {name: item[own].tolist() if hasattr(item[own], "tolist") else item[own] for name, own in names.items()}
     kept = {name: value for name, value in values.items() if isinstance(value, (str, int, float, list, tuple, dict))}
     return kept | {"prediction": prediction}
