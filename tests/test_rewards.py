@@ -417,6 +417,11 @@ def test_easyr1s_contract():
     assert score([one, sized]) == [{"overall": 0.5}, {"overall": 1}]
 
 
+def test_marks_in_the_call_are_not_taken_for_a_column():
+    with pytest.raises(rm.InputError, match=r"Write FormatReward\(reasoning_marks="):
+        rewards.FormatReward()(["[T]So.[/T]<answer>4</answer>"] * 3, reasoning_marks=("[T]", "[/T]"))
+
+
 def test_the_module_runs_by_its_path_and_its_function_still_pickles():
     function = runpy.run_path(rewards.__file__)["compute_score"]
     assert pickle.loads(pickle.dumps(function))("d", "4", "4") == 1

@@ -70,7 +70,7 @@ class Reward:
             raise InputError(f"A reward takes a list of completions, not {brief(completions)}.")
         settings = tuple(own.name for own in fields(self))
         for name, value in data.items():
-            if not _is_column(value) and (meant := lookalike(name, settings)):
+            if not _fits(value, completions) and (meant := lookalike(name, settings)):
                 raise InputError(f"{name}= is no keyword of the call. Write {type(self).__name__}({meant}=...).")
         return list(completions)
 
@@ -107,7 +107,7 @@ class TaskReward(Reward):
         found = {name: name for name in COLUMNS if name in data and name in (*self.task.reads, *self.task.details)}
         names = {"reference": "reference", **found, **self.columns}
         for own in names.values():
-            if not _is_column(data.get(own)) or len(data[own]) != len(completions):
+            if not _fits(data.get(own), completions):
                 raise InputError(
                     f'Each completion needs its `{own}`. Name your column as in columns={{"reference": "solution"}}.'
                 )
@@ -192,6 +192,11 @@ def _last_turn(completion: Any, with_calls: bool) -> tuple[str, str]:
 
 def _is_column(value: Any) -> bool:
     return hasattr(value, "__len__") and not isinstance(value, (str, bytes, Mapping)) and getattr(value, "ndim", 1) > 0
+
+
+def _fits(value: Any, completions: Sequence[Any]) -> bool:
+    """Whether a keyword's value has a cell for each completion."""
+    return _is_column(value) and len(value) == len(completions)
 
 
 def _as_marks(marks: Any) -> tuple[str, str] | None:
