@@ -69,7 +69,7 @@ def drawing_of(result: Result, item: Mapping[str, Any], size: tuple[int, int] | 
 
     `size` is the width and height of the image that the regions are in. One that contradicts the item is an InputError.
     """
-    if "r1@0.5" in item:
+    if is_time_span(item):
         return _time_line(item)
     if (sides := _sides(item, result.options.get("reference_format", "xyxy"))) is None:
         return None
@@ -89,11 +89,18 @@ def drawing_of(result: Result, item: Mapping[str, Any], size: tuple[int, int] | 
     return Drawing(truth, prediction, ignored, width, height, "pixels", False)
 
 
+def is_time_span(item: Mapping[str, Any]) -> bool:
+    """Whether an item's answer is a span of time. Every scorer of those has this statistic."""
+    return "r1@0.5" in item
+
+
 def images_of(item: Mapping[str, Any], folder: PathLike | None = None) -> ItemImages:
     """Return an item's images, with their files under `folder`. No name can lead out of the folder."""
     several = item.get("images")
-    is_names = isinstance(several, (list, tuple)) and several and all(isinstance(name, str) for name in several)
-    names = list(item["images"]) if is_names else [item["image"]] if item.get("image") else []
+    if isinstance(several, (list, tuple)) and several and all(isinstance(name, str) for name in several):
+        names = list(several)
+    else:
+        names = [item["image"]] if item.get("image") else []
     target = 0 if len(names) == 1 else item.get("target_image")
     source = None if folder is None else ImageSource(folder)
     paths = [None if source is None else _file(source, name) for name in names]

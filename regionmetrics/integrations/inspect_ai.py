@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import logging
 from typing import TYPE_CHECKING, Any
 
 from regionmetrics.extras import require
-from regionmetrics.integrations.payloads import payload, score_payloads
-from regionmetrics.loading import INPUT_NAMES, Inputs, LoadedRun
+from regionmetrics.integrations.payloads import payload, score_payloads, scorer_options
+from regionmetrics.loading import Inputs, LoadedRun
 
 if not TYPE_CHECKING:
     require("inspect_ai", "inspect")
@@ -27,8 +26,6 @@ def benchmark_metrics() -> Metric:
         if not carried:
             return {}
         result = score_payloads(carried[0]["benchmark"], (one["row"] for one in carried), carried[0]["options"])
-        for line in (*result.warnings, result.signature):
-            logging.getLogger("regionmetrics").warning(line)
         return {name: value for name, value in result.metrics.items() if value is not None}
 
     return pooled
@@ -50,8 +47,8 @@ def region_scorer(benchmark: str, protocol: str | None = None, options: dict[str
             "reference": list(target) if len(target) > 1 else target.text,  # `text` would run several together
         }
         row = payload(benchmark, item, columns, state.output.completion)
-        own = {name: value for name, value in settings.items() if name not in INPUT_NAMES}
-        scored = LoadedRun(benchmark, [row], None, protocol, own, Inputs.among(settings)).score(advise=False).items[0]
+        run = LoadedRun(benchmark, [row], None, protocol, scorer_options(settings), Inputs.among(settings))
+        scored = run.score(advise=False).items[0]
         return Score(
             value=scored["score"],
             answer=None if scored["extracted"] is None else str(scored["extracted"]),

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
 from regionmetrics.errors import unknown
-from regionmetrics.integrations.payloads import payload, score_payloads
-from regionmetrics.loading import INPUT_NAMES, Inputs, configured
+from regionmetrics.integrations.payloads import payload, score_payloads, scorer_options
+from regionmetrics.loading import Inputs, configured
 from regionmetrics.results.result import Result
 from regionmetrics.scorers.catalog import ScorerLike
 
@@ -29,8 +28,7 @@ class Hooks:
         columns: Mapping[str, str] | None = None,
         **options: Any,
     ) -> None:
-        own = {name: value for name, value in options.items() if name not in INPUT_NAMES}
-        scorer = configured(benchmark, protocol, own)
+        scorer = configured(benchmark, protocol, scorer_options(options))
         Inputs.among(options).check(scorer)
         known = [metric.name for metric in scorer.report().metrics]
         for name in set(metrics) - set(known):
@@ -56,7 +54,5 @@ class Hooks:
         """Score the items once for all metrics, so that a judge is asked once and the metrics agree."""
         if self._last is None or self._last[0] != list(results):
             result = score_payloads(self._benchmark, results, self._options)
-            for line in (*result.warnings, result.signature):
-                logging.getLogger("regionmetrics").warning(line)
             self._last = deepcopy(list(results)), result
         return self._last[1]

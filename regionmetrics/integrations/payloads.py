@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from regionmetrics.api import score
 from regionmetrics.errors import unknown
 from regionmetrics.io.plain import PLAIN
+from regionmetrics.loading import INPUT_NAMES
 from regionmetrics.results.result import Result
 from regionmetrics.scorers.catalog import ScorerLike, scorer_class
 
@@ -25,6 +27,15 @@ def payload(
     return kept | {"prediction": prediction}
 
 
+def scorer_options(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those keywords of `score` that are the scorer's own options."""
+    return {name: value for name, value in keywords.items() if name not in INPUT_NAMES}
+
+
 def score_payloads(benchmark: ScorerLike, payloads: Iterable[Mapping[str, Any]], options: Mapping[str, Any]) -> Result:
-    """Score all payloads as one run. They are numbered anew, since a harness may repeat an item on purpose."""
-    return score(benchmark, [{**row, "id": number} for number, row in enumerate(payloads)], **options)
+    """Score all payloads as one run, and log the warnings and the signature, for which a harness has no place."""
+    # They are numbered anew, since a harness may repeat an item on purpose.
+    result = score(benchmark, [{**row, "id": number} for number, row in enumerate(payloads)], **options)
+    for line in (*result.warnings, result.signature):
+        logging.getLogger("regionmetrics").warning(line)
+    return result

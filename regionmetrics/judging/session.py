@@ -178,7 +178,7 @@ class JudgeSession:
         else:
             if unmatched := len(self.replies.keys() - self.used.keys() - self.pending.keys()):
                 sentences.append(
-                    f"{unmatched} replies match no request: use the protocol, prompts and images that they were made with."
+                    f"{unmatched} replies match no request: use the same protocol, prompts and images as for them."
                 )
             sentences.append(
                 "Write the open ones with `regionmetrics requests` and pass the output as --replies, pass judge= in "

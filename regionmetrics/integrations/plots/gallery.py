@@ -12,18 +12,19 @@ import numpy as np
 from regionmetrics.core.rows import DERIVED
 from regionmetrics.errors import InputError, brief
 from regionmetrics.extras import require
-from regionmetrics.integrations.drawings import Drawing, images_of
-from regionmetrics.integrations.plots.layout import POINTS, Runs, checked_width, named, question_of, wrapped
+from regionmetrics.integrations.drawings import Drawing, images_of, is_time_span
+from regionmetrics.integrations.plots.layout import POINTS, checked_width, question_of, wrapped
 from regionmetrics.integrations.plots.regions import (
     COLOURS,
     draw_regions,
     draw_spans,
     drawing_over,
-    kind_of,
+    miss_in_words,
     pixels_of,
     pooling_of,
     zoom_in,
 )
+from regionmetrics.integrations.runs import Runs, named
 from regionmetrics.io.files import PathLike
 from regionmetrics.io.images import ImageSource
 from regionmetrics.judging.pictures import ImageLike, Pixels
@@ -120,7 +121,9 @@ def plot_gallery(
 
 
 def _keys(result: Result, ids: Iterable[str | int | Item] | None) -> list[str]:
-    given: Any = result.items[:_USUAL_ITEMS] if ids is None else [ids] if isinstance(ids, (str, int, dict)) else ids
+    if ids is None:
+        ids = result.items[:_USUAL_ITEMS]
+    given: Any = [ids] if isinstance(ids, (str, int, dict)) else ids
     keys = [own["id"] if isinstance(own, Mapping) else str(own) for own in given]
     if not 0 < len(keys) <= _MAX_ITEMS:
         raise InputError(f"A gallery shows 1 to {_MAX_ITEMS} items, not {len(keys)}. Take a slice, as in wrong()[:6].")
@@ -169,7 +172,7 @@ def _same_item(runs: Mapping[Any, Result], key: str) -> list[Item]:
 
 def _images(item: Item, source: ImageSource | None) -> tuple[dict[int, Any], int | None]:
     """Return an item's images by position, and the position of the one that its regions are in."""
-    if source is None or "r1@0.5" in item:
+    if source is None or is_time_span(item):
         return {}, None
     own = images_of(item)
     try:
@@ -189,7 +192,7 @@ def _small(pixels: Pixels) -> Pixels:
 
 
 def _caption(name: object, item: Mapping[str, Any], pooling: str, has_answer: bool, width: float) -> str:
-    verdict = kind_of(item) or item["reason"].replace("_", " ").replace("iou", "IoU")
+    verdict = miss_in_words(item) or item["reason"].replace("_", " ").replace("iou", "IoU")
     if pooling:
         verdict = f"score {item['score']:.2f} ({pooling}); one sample: {verdict}"
     elif "iou" in item:

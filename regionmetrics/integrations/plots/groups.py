@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from regionmetrics.errors import InputError
 from regionmetrics.integrations.plots.layout import (
-    Runs,
+    MARKERS,
     axes,
+    check_one_benchmark,
     finish,
     legend_label,
-    named,
     room,
     sampled_name,
     type_size,
     warn_of_other_items,
     wrapped,
 )
+from regionmetrics.integrations.runs import Runs, named
 from regionmetrics.results.result import Result
 from regionmetrics.results.tables.columns import choose_columns
 from regionmetrics.results.tables.likeness import sampling
@@ -32,8 +32,7 @@ def plot_groups(results: Runs, metric: str | None = None, *, ax: Axes | None = N
     runs = named(results)
     first = next(iter(runs.values()))
     metric = first.metric(metric).name
-    if len({result.benchmark for result in runs.values()}) > 1:
-        raise InputError("The results must be of one benchmark.")
+    check_one_benchmark(runs.values())
     warn_of_other_items(runs.items())
     shared, labels = sampling(runs.values()), _group_labels(list(runs.values()))
     rows = [*labels, None]
@@ -46,7 +45,8 @@ def plot_groups(results: Runs, metric: str | None = None, *, ax: Axes | None = N
         ]
         places, values, lows, highs = np.array(points, np.float64).reshape(-1, 4).T
         offset = (index - (len(runs) - 1) / 2) * 0.6 / len(runs)
-        style: dict[str, Any] = {"fmt": "os^Dv"[index % 5], "markersize": size / 2.2, "linewidth": 1, "capsize": 1.5}
+        marker = MARKERS[index % len(MARKERS)]
+        style: dict[str, Any] = {"fmt": marker, "markersize": size / 2.2, "linewidth": 1, "capsize": 1.5}
         label = legend_label(ax, sampled_name(name, [result], shared))
         ax.errorbar(values, places + offset, xerr=[values - lows, highs - values], label=label, **style)
     ax.set_yticks(range(len(rows)), [*(wrapped(own, 0.4 * room(ax), size, 2) for own in labels.values()), "Overall"])

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from regionmetrics.core.rows import DERIVED
 from regionmetrics.errors import InputError
-from regionmetrics.integrations.drawings import images_of
+from regionmetrics.integrations.drawings import images_of, is_time_span
 from regionmetrics.integrations.plots.layout import (
     axes,
     finish,
@@ -22,7 +23,7 @@ from regionmetrics.integrations.plots.regions import (
     draw_regions,
     draw_spans,
     drawing_over,
-    kind_of,
+    miss_in_words,
     pooling_of,
     zoom_in,
 )
@@ -50,14 +51,14 @@ def plot_item(
     the regions and their surroundings.
     """
     item = result.items[str(id)]
-    if "r1@0.5" in item and image is not None:
+    if is_time_span(item) and image is not None:
         raise InputError("A time span is drawn on a time line. Leave image= out.")
     if isinstance(image, (str, os.PathLike)) and expanded(image).is_dir():
         image = _in_folder(item, image)
     drawing, pixels = drawing_over(result, item, image)
     if drawing is None:
         raise InputError(f"The items of {result.benchmark} have no point, box or mask to show.")
-    margin = 0.9 + 0.15 * min(-(-len(question_of(item)) // 40), 5)  # about 40 letters make a line
+    margin = 0.9 + 0.15 * min(math.ceil(len(question_of(item)) / 40), 5)  # about 40 letters make a line
     if drawing.unit == "seconds":
         ax = axes(ax, width, 0.07, margin + 0.6)
         draw_spans(ax, drawing)
@@ -85,7 +86,7 @@ def _in_folder(item: Mapping[str, Any], folder: PathLike) -> Any:
 
 def _title(result: Result, item: Mapping[str, Any], inches: float, size: float, lines: int) -> str:
     figure = f"IoU {item['iou']:.3f}" if "iou" in item else f"score {item['score']:.3g}"
-    cause, pooling = kind_of(item) or item["reason"], pooling_of(result)
+    cause, pooling = miss_in_words(item) or item["reason"], pooling_of(result)
     verdict = f"{figure} ({pooling}); one sample: {cause}" if pooling else f"{figure} ({cause})"
     if question := question_of(item):
         return f"{wrapped(question, inches, size, lines)}\n{wrapped(verdict, inches, size, 2)}"

@@ -16,22 +16,19 @@ from regionmetrics.results.tables.likeness import sampling
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Runs = Result | Mapping[str, Result]
-
 POINTS = 72  # to the inch
 DASHES = ("-", "--", "-.", ":")  # keep lines apart in print without colour
+MARKERS = "os^Dv"
 
 _NARROW, _SMALL_TYPE = 4.5, 8.0  # a panel of fewer inches gets type of at most these points
 _TOKENS = re.compile(r"<\|[\w.-]{1,40}\|>|</?(?:image|video|img|ref)>")
 _MAX_TEXT = 2000  # more than any title can show
 
 
-def named(results: Runs) -> Mapping[str, Result]:
-    """Return results by name. A lone one goes by its benchmark's."""
-    runs = {results.benchmark: results} if isinstance(results, Result) else results
-    if not isinstance(runs, Mapping) or not runs or not all(isinstance(run, Result) for run in runs.values()):
-        raise InputError("Give a result, or a mapping from names to results.")
-    return runs
+def check_one_benchmark(results: Iterable[Result]) -> None:
+    """Refuse results whose scores cannot share an axis."""
+    if len({result.benchmark for result in results}) > 1:
+        raise InputError("The results must be of one benchmark.")
 
 
 def warn_of_other_items(runs: Iterable[tuple[object, Result]]) -> None:
@@ -46,8 +43,11 @@ def warn_of_other_items(runs: Iterable[tuple[object, Result]]) -> None:
 
 def sampled_name(name: object, own: Iterable[Result], shared: str) -> str:
     """Add to a run's name how it pools its samples, unless the name or the axis's `shared` text says so."""
-    suffix = "" if shared else sampling(own)
-    return str(name) if suffix and suffix[2:-1].split()[0] in str(name) else f"{name}{suffix}"
+    suffix = "" if shared else sampling(own)  # as in " (pass@2)"
+    if not suffix:
+        return str(name)
+    method = suffix.strip(" ()").split()[0]
+    return str(name) if method in str(name) else f"{name}{suffix}"
 
 
 def checked_width(width: float) -> float:

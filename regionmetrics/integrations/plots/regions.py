@@ -49,7 +49,7 @@ def drawing_over(result: Result, item: Mapping[str, Any], image: Any) -> tuple[D
         raise InputError(f"Item {item['id']}: {error}") from None
 
 
-def kind_of(item: Mapping[str, Any]) -> str:
+def miss_in_words(item: Mapping[str, Any]) -> str:
     """Return the kind of a miss in words, or nothing."""
     return str(item.get("kind") or "").replace("_", " ")
 

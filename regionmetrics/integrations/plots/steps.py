@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Mapping, Sequence
 from itertools import cycle
@@ -13,7 +14,9 @@ import numpy as np
 from regionmetrics.errors import InputError, brief
 from regionmetrics.integrations.plots.layout import (
     DASHES,
+    MARKERS,
     axes,
+    check_one_benchmark,
     finish,
     legend_label,
     sampled_name,
@@ -30,7 +33,6 @@ Seeds = Result | Sequence[Result]
 Checkpoints = Mapping[int, Seeds] | Mapping[float, Seeds]
 _Curve = dict[float | None, list[Result]]  # a baseline's one step is None
 
-_MARKERS = "os^Dv"
 _MAX_MARKED = 15  # with more steps, markers would hide the line
 
 
@@ -55,8 +57,7 @@ def plot_steps(
     """
     curves = _curves(results)
     cells = [seeds for curve in curves.values() for seeds in curve.values()]
-    if len({result.benchmark for seeds in cells for result in seeds}) > 1:
-        raise InputError("The results must be of one benchmark.")
+    check_one_benchmark(result for seeds in cells for result in seeds)
     runs = {name: [run for seeds in curve.values() for run in seeds] for name, curve in curves.items()}
     warn_of_other_items((name, own[0]) for name, own in runs.items())
     shared = sampling(run for own in runs.values() for run in own)
@@ -68,7 +69,7 @@ def plot_steps(
     if all(np.isnan(values).all() for values, _, _ in points.values()):
         raise InputError(f"No result has a value of {metric}. Choose another metric.")
     ax = axes(ax, width, 0.5, 0.7 + 0.08 * len(curves))
-    markers, dashes = cycle(_MARKERS), cycle(DASHES[1:])
+    markers, dashes = cycle(MARKERS), cycle(DASHES[1:])
     for name, (values, lows, highs) in points.items():
         steps: Any = list(curves[name])
         label = None if name is None else legend_label(ax, sampled_name(name, runs[name], shared))
@@ -77,7 +78,7 @@ def plot_steps(
             if lows[0] < highs[0]:
                 ax.axhspan(lows[0], highs[0], color="0.35", alpha=0.1, linewidth=0)
             continue
-        marking: dict[str, Any] = {"marker": next(markers), "markevery": -(-len(steps) // _MAX_MARKED)}
+        marking: dict[str, Any] = {"marker": next(markers), "markevery": math.ceil(len(steps) / _MAX_MARKED)}
         colour = ax.plot(steps, values, markersize=3.5, linewidth=1.3, label=label, **marking)[0].get_color()
         if len(steps) == 1:
             ax.vlines(steps, lows, highs, color=colour, alpha=0.5)

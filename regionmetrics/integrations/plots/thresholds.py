@@ -11,17 +11,14 @@ from regionmetrics.errors import InputError
 from regionmetrics.geometry.boxes import accuracy_at
 from regionmetrics.integrations.plots.layout import (
     DASHES,
-    Runs,
     axes,
     finish,
     legend_label,
-    named,
     sampled_name,
     warn_of_other_items,
 )
-from regionmetrics.integrations.plots.regions import (
-    pooling_of,
-)
+from regionmetrics.integrations.plots.regions import pooling_of
+from regionmetrics.integrations.runs import Runs, named
 from regionmetrics.results.tables.likeness import sampling
 
 if TYPE_CHECKING:

@@ -5,25 +5,25 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from importlib.resources import files
 from itertools import islice
 from string import Template
 
 from regionmetrics import limits
-from regionmetrics.errors import InputError, brief
+from regionmetrics.errors import InputError
 from regionmetrics.integrations.report.cards import cards
 from regionmetrics.integrations.report.summary import Part, parts_of, summary
 from regionmetrics.integrations.report.thumbnails import Thumbnails
+from regionmetrics.integrations.runs import Runs, named
 from regionmetrics.io.files import PathLike, replacing
 from regionmetrics.results.markup import html_text
-from regionmetrics.results.result import Result
 
 _BLOCK = 500  # items in one element, since a browser limits the length of a string
 
 
 def write_report(
-    results: Result | Mapping[str, Result],
+    results: Runs,
     path: PathLike,
     *,
     images: PathLike | None = None,
@@ -43,16 +43,14 @@ def write_report(
         by: What to group the items by, as in `Result.by`.
         other_questions: Compare runs whose prompts differ, as in `compare`.
     """
-    named = {results.benchmark: results} if isinstance(results, Result) else results
-    if not (isinstance(named, Mapping) and named and all(isinstance(own, Result) for own in named.values())):
-        raise InputError(f"Give a result or a mapping from names to results, not {brief(results)}. See load_result.")
-    if (count := sum(own.n for own in named.values())) > limits.MAX_REPORT_ITEMS:
+    runs = {str(name): result for name, result in named(results).items()}
+    if (count := sum(own.n for own in runs.values())) > limits.MAX_REPORT_ITEMS:
         raise InputError(
             f"The results have {count:,} items, over the limit of {limits.MAX_REPORT_ITEMS:,} for one report. Report "
             "fewer runs at a time, or one shard."
         )
     thumbnails = Thumbnails(images, image_size)
-    parts = parts_of({str(name): own for name, own in named.items()}, metric, by, other_questions)
+    parts = parts_of(runs, metric, by, other_questions)
     with replacing(path) as file:
         file.writelines(_pieces(parts, thumbnails))
     warnings = [f"{part.label}: {text}" if len(parts) > 1 else text for part in parts for text in part.warnings]
