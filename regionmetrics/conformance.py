@@ -118,7 +118,7 @@ def joins_by_id(trial: Trial) -> None:
     references = [{key: value for key, value in row.items() if key != "prediction"} for row in trial.rows]
     predictions = [{"id": row["id"], "prediction": row["prediction"]} for row in trial.rows]
     _require_same(trial.score(predictions[::-1], references=references), trial.score())
-    for position in range(len(predictions[:10])):
+    for position in range(min(len(predictions), 10)):
         partial = trial.score(
             predictions[:position] + predictions[position + 1 :], references=references, missing="wrong"
         )
@@ -180,11 +180,16 @@ def saved_forms(rows: Rows, folder: Path) -> Iterator[tuple[str, Any]]:
         book.worksheets[0].append(line)
     book.save(folder / "run.xlsx")
     yield "xlsx", folder / "run.xlsx"
+
+    def parquet() -> Path:
+        import_module("pandas").DataFrame(plain).to_parquet(folder / "run.parquet")
+        return folder / "run.parquet"
+
     tables: dict[str, Callable[[], Any]] = {
         "pandas": lambda: import_module("pandas").DataFrame(plain),
         "polars": lambda: import_module("polars").DataFrame(plain, infer_schema_length=None),
-        "Parquet": lambda: tables["pandas"]().to_parquet(folder / "run.parquet") or folder / "run.parquet",
-        "pandas from Parquet": lambda: import_module("pandas").read_parquet(folder / "run.parquet"),
+        "Parquet": parquet,
+        "pandas from Parquet": lambda: import_module("pandas").read_parquet(parquet()),
     }
     for form, make in tables.items():
         try:
@@ -194,6 +199,7 @@ def saved_forms(rows: Rows, folder: Path) -> Iterator[tuple[str, Any]]:
         yield form, table
 
 
+# A rule's docstring is what `check_scorer` says when the rule is broken.
 RULES: tuple[Callable[[Trial], None], ...] = (
     gives_the_expected_headline,
     ignores_order,

@@ -68,10 +68,12 @@ def _read(source: PathLike) -> tuple[list[str], dict[str, str]]:
                 texts += templates_in_run(document)
                 own = _named_texts(document)
                 texts += own.values()
-                named |= own if not in_folder or path.name == "rule.json" else {}
+                if not in_folder or path.name == "rule.json":
+                    named |= own
             else:
                 texts.append(text)
-                named |= {} if in_folder else {MAIN: text}
+                if not in_folder:
+                    named[MAIN] = text
         except (SyntaxError, ValueError, RecursionError, MemoryError, LookupError, TypeError, AttributeError) as error:
             if not in_folder:  # a checkout may hold any number of unrelated broken files
                 raise InputError(f"Cannot read prompts from {path}: {error}") from None

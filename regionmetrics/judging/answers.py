@@ -71,7 +71,11 @@ def parse_match_reply(reply: str) -> bool | None:
     (True, None)
     """
     _, marked, rest = (without_reasoning(reply) or "").strip().rpartition("Judgement:")
-    return next((digit == "1" for digit in "10" if (digit in rest if marked else digit == rest)), None)
+    if marked and "1" in rest:
+        return True
+    if marked and "0" in rest:
+        return False
+    return {"1": True, "0": False}.get(rest)
 
 
 def choice_request(

@@ -40,7 +40,9 @@ def unfinished(text: str) -> Failure | None:
 def returned_reply(value: object) -> str | Failure:
     """Return the reply in what `judge=` returned: text, or a chat completion as an object or a dict."""
     if isinstance(value, str):
-        return unfinished(value) or (value if value.strip() else _EMPTY)
+        if not value.strip():
+            return _EMPTY
+        return unfinished(value) or value
     body = value.model_dump() if hasattr(value, "model_dump") else value
     if isinstance(body, Mapping) and body.keys() & {"choices", "error"}:
         return completion_reply(body)
@@ -86,9 +88,12 @@ def error_text(error: object) -> str:
 
 def reasons_text(failures: Iterable[Failure]) -> str:
     """Return the commonest reasons with their counts."""
-    alike: dict[str, str] = {}
-    reasons = (" ".join(failure.reason.split())[:_REASON_LENGTH].rstrip(".") for failure in failures)
-    counts = Counter(alike.setdefault(_VARYING.sub("", reason), reason) for reason in reasons).most_common()
+    first_wording: dict[str, str] = {}  # of reasons that differ only in ids and times
+    tally: Counter[str] = Counter()
+    for failure in failures:
+        reason = " ".join(failure.reason.split())[:_REASON_LENGTH].rstrip(".")
+        tally[first_wording.setdefault(_VARYING.sub("", reason), reason)] += 1
+    counts = tally.most_common()
     shown = [f"{count} x {reason}" for reason, count in counts[:_SHOWN_REASONS]]
     others = sum(count for _, count in counts[_SHOWN_REASONS:])
     return "; ".join([*shown, f"{others} others"] if others else shown)

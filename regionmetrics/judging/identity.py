@@ -48,8 +48,12 @@ class Identity:
         code = _digest([(path, own) for path, own in self._first.items() if "()" in path])
         self._state, self._texts = _known_state.setdefault(code, {}), _known_texts.setdefault(code, set())
         self._texts |= {path for path, own in self._fixed().items() if _is_text(own)}
-        is_plain = hasattr(judge, "__name__") and self.own_name != "<lambda>"
-        self.name = str(name) if self.is_named else self.own_name if is_plain else self.name_with_digest()
+        if self.is_named:
+            self.name = str(name)
+        elif hasattr(judge, "__name__") and self.own_name != "<lambda>":
+            self.name = self.own_name
+        else:
+            self.name = self.name_with_digest()
 
     @property
     def traits(self) -> Traits:
@@ -132,15 +136,18 @@ class _Walk:
         if not depth or path in self._skip or _SECRET.search(path):
             return
         if isinstance(value, (str, bytes, PurePath, Enum)):
-            is_key = isinstance(value, str) and _API_KEY.fullmatch(value)
-            yield from [] if is_key else [(path, (_TEXT if value else "") + _digest(value))]
+            if not (isinstance(value, str) and _API_KEY.fullmatch(value)):
+                yield path, (_TEXT if value else "") + _digest(value)
         elif value is None or isinstance(value, (int, float)):
-            yield from [(path, _digest(value))] if counts is _Counts.VALUES else []
+            if counts is _Counts.VALUES:
+                yield path, _digest(value)
         elif isinstance(value, (type, ModuleType, BuiltinFunctionType)):
             yield path, _digest(value.__name__)
             owner = getattr(value, "__self__", None)
-            yield from inner(owner, "self", _Counts.TEXTS) if isinstance(owner, (str, Mapping)) else []
-            yield from self._attributes(value, path, _Counts.READ_TEXTS, depth) if _is_users(value) else []
+            if isinstance(owner, (str, Mapping)):  # as in `template.format` and `replies.get`
+                yield from inner(owner, "self", _Counts.TEXTS)
+            if _is_users(value):
+                yield from self._attributes(value, path, _Counts.READ_TEXTS, depth)
         elif isinstance(value, partial):
             for name, part in (("func", value.func), *enumerate(value.args), *value.keywords.items()):
                 yield from inner(part, name, _Counts.VALUES)
@@ -152,9 +159,11 @@ class _Walk:
         elif isinstance(value, Mapping):
             entries = sorted(((str(key), part) for key, part in list(value.items())), key=lambda entry: entry[0])
             parts = [trait for key, part in entries for trait in inner(part, key)]
-            is_large = len(entries) > _MOST_KEYS
-            yield path, _digest(parts if is_large else [key for key, _ in entries])
-            yield from [] if is_large else parts
+            if len(entries) > _MOST_KEYS:
+                yield path, _digest(parts)
+            else:
+                yield path, _digest([key for key, _ in entries])
+                yield from parts
         elif isinstance(value, (tuple, frozenset, list, set)):
             is_data = counts is not _Counts.VALUES and isinstance(value, (list, set)) and len(value) > _MOST_KEYS
             members = [] if is_data else [list(inner(part, "item")) for part in list(value)]
@@ -194,7 +203,7 @@ class _Walk:
     def _attributes(self, value: object, path: str, counts: _Counts, depth: int) -> Found:
         is_namespace = isinstance(value, (type, ModuleType))
         kind = value if isinstance(value, type) else type(value)
-        if not is_namespace and (counts or _is_users(kind)):
+        if not is_namespace and (counts >= _Counts.TEXTS or _is_users(kind)):
             yield path, _digest(kind.__name__)
         shared = {name: part for base in reversed(kind.__mro__) for name, part in vars(base).items()}
         own = {} if value is kind else dict(getattr(value, "__dict__", {}))
@@ -211,7 +220,7 @@ class _Walk:
                 continue
             if counts is _Counts.VALUES:
                 yield from self.traits(part, f"{path}.{name}", counts, depth - 1)
-            elif is_read or (counts and isinstance(part, str) and not name.startswith("_")):
+            elif is_read or (counts is _Counts.TEXTS and isinstance(part, str) and not name.startswith("_")):
                 yield from self.traits(part, f"{path}.{name}", _Counts.READ_TEXTS, depth - 1)
 
 
@@ -239,4 +248,5 @@ def _code(code: CodeType) -> object:
 def _names(code: CodeType) -> Iterator[str]:
     yield from code.co_names
     for constant in code.co_consts:
-        yield from _names(constant) if isinstance(constant, CodeType) else []
+        if isinstance(constant, CodeType):
+            yield from _names(constant)

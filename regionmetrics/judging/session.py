@@ -93,10 +93,13 @@ class JudgeSession:
                 self.origin |= {("judge", self.replies[key].judge), *request.origin}
         if any(isinstance(question, str) for question in questions):
             self.note_saved()
-        return [
-            texts[question.key] if isinstance(question, Request) else question and (without_reasoning(question) or "")
-            for question in questions
-        ]
+        replies: list[str | None] = []
+        for question in questions:
+            if isinstance(question, Request):
+                replies.append(texts[question.key])
+            else:
+                replies.append(None if question is None else without_reasoning(question) or "")
+        return replies
 
     @property
     def is_idle(self) -> bool:
@@ -168,7 +171,7 @@ class JudgeSession:
     def why_pending(self) -> str:
         """Return a sentence with the reasons for which pending requests failed, if any did."""
         reasons = reasons_text(self._failures[key] for key in self.pending if key in self._failures)
-        return reasons and f"The judge failed with: {reasons}."
+        return f"The judge failed with: {reasons}." if reasons else ""
 
     def stop(self, advice: str = "") -> None:
         """Raise the error that says what is pending and what to do about it."""

@@ -1,4 +1,4 @@
-"""Where a benchmark's checkout has its official prompts."""
+"""Where a benchmark's checkout has its official prompts. This is kept out of `io/`, which names no benchmark."""
 
 import re
 

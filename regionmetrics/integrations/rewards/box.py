@@ -103,6 +103,7 @@ class BoxReward(FramedReward):
         return 0.0 if box is None else float(box_iou(self._placed(box, size), truth))
 
     def _placed(self, box: Sequence[float], size: list[float]) -> Sequence[float]:
+        """Return a written box as corners in the truth's frame. The usual frames take plain floats, for speed."""
         source, target = self._source, self._target
         if self.prediction_format != "xyxy":
             box = convert_boxes(box, self.prediction_format, "xyxy").tolist()
@@ -130,10 +131,13 @@ def _canvases(frame: Frame, width: float, height: float) -> tuple[list[float], .
 
 def _only_box(answer: str) -> tuple[float, ...] | None:
     """Return the box of a final answer, unless it has several different ones."""
-    # Fewer numbers are too few for two boxes, which spares the slower scan.
-    boxes = set(boxes_in(answer)) if len(_NUMBER.findall(answer)) >= 8 else set()
-    box = read_box(answer).box if len(boxes) < 2 else None
-    return box if boxes <= {box} else None
+    if len(_NUMBER.findall(answer)) < 8:  # too few for two boxes, which spares the slower scan
+        return read_box(answer).box
+    boxes = set(boxes_in(answer))
+    if len(boxes) > 1:
+        return None
+    box = read_box(answer).box
+    return box if not boxes or box in boxes else None
 
 
 def _plain_numbers(cell: Any) -> list[float] | None:

@@ -28,7 +28,7 @@ _REWARDS: dict[str, type[Reward]] = {
     "span_accuracy": SpanReward,
     "format": FormatReward,
 }
-# The settings that a reward's name decides, whatever else is stated.
+# The settings that a reward's name decides, whatever else is stated, and those that it only defaults.
 _NAMED: dict[str, dict[str, Any]] = {
     "box_iou": {"threshold": None},
     "span_iou": {"threshold": None},
@@ -139,7 +139,7 @@ def _scores(
 def _of_one_reward(choice: tuple[Any, ...], texts: list[Any], references: list[Any], items: list[Any]) -> list[float]:
     """Return the rewards of items that have the same settings."""
     columns = {"reference": references}
-    for name in _ITEM_COLUMNS:
+    for name in _ITEM_COLUMNS:  # a lone item is quicker without the columns that it lacks
         if len(items) > 1 or items[0].get(name) is not None:
             columns[name] = [item.get(name) for item in items]
     rewards = _reward(*choice).rewards(texts, columns)

@@ -50,7 +50,10 @@ class PointReward(FramedReward):
         return super().answer_in(text) + "".join(map(_as_call, tool_calls(text)))
 
     def predictions(self, answers: Sequence[str]) -> Column:
-        return [None if own and len(own) > 1 and not self.share else own for own in map(_offered, answers)]
+        offered = list(map(_offered, answers))
+        if self.share:
+            return offered
+        return [None if points and len(points) > 1 else points for points in offered]
 
 
 def _as_call(content: str) -> str:
