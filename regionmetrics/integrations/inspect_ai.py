@@ -33,7 +33,13 @@ def benchmark_metrics() -> Metric:
 
 @scorer(metrics=[benchmark_metrics()])
 def region_scorer(benchmark: str, protocol: str | None = None, options: dict[str, Any] | None = None) -> Scorer:
-    """Score each sample against its target. Its metadata may hold plain columns, such as `group` and `width`."""
+    """Score each sample against its target. Its metadata may hold plain columns, such as `group` and `width`.
+
+    Args:
+        benchmark: A benchmark's or task's name.
+        protocol: The named set of options to start from; by default the scorer's first.
+        options: Keywords of `score`, such as `frame`. `columns` maps our names to the keys of the metadata.
+    """
     settings = dict(options or {})
     columns = settings.pop("columns", None)
 

@@ -17,7 +17,15 @@ __all__ = ["Hooks"]
 
 
 class Hooks:
-    """`process_results` and aggregations for one benchmark. `columns` maps plain columns to the document's."""
+    """`process_results` and aggregations for one benchmark.
+
+    Args:
+        benchmark: A benchmark's or task's name, or a scorer.
+        metrics: The names of the metrics to report, as in the task's `metric_list`.
+        protocol: The named set of options to start from; by default the scorer's first.
+        columns: Our names for columns to the keys of a document, as in `{"reference": "answer"}`.
+        options: Any other keywords of `score`, such as `frame`.
+    """
 
     def __init__(
         self,
@@ -38,11 +46,20 @@ class Hooks:
         self._last: tuple[list[Mapping[str, Any]], Result] | None = None
 
     def process_results(self, doc: Mapping[str, Any], results: Sequence[str]) -> dict[str, dict[str, Any]]:
-        """Return the item's plain row under each metric's name."""
+        """Return the item's plain row under each metric's name.
+
+        Args:
+            doc: The item, as the data set has it.
+            results: The model's replies, of which the first counts.
+        """
         return dict.fromkeys(self._metrics, payload(self._benchmark, doc, self._columns, results[0] if results else ""))
 
     def aggregation(self, metric: str) -> Callable[[Sequence[Mapping[str, Any]]], float]:
-        """Return the function that gives one metric over all items, and logs the signature and any warnings."""
+        """Return the function that gives one metric over all items, and logs the signature and any warnings.
+
+        Args:
+            metric: The name of one of the `metrics`.
+        """
 
         def aggregate(results: Sequence[Mapping[str, Any]]) -> float:
             value = self._scored(results).value(metric)

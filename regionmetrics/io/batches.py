@@ -28,7 +28,13 @@ def write_requests(
     """Write `requests-001.jsonl` and so on, within the Batch API's limits, and return their paths.
 
     Only a few requests are in memory at a time, and the files appear only when all are complete. They replace the
-    folder's earlier request files, so that no request is submitted twice. `reasoning` is that of `Request.body`.
+    folder's earlier request files, so that no request is submitted twice.
+
+    Args:
+        requests: What `regionmetrics.requests` or the prompt builders give.
+        folder: Where to write; it is made if need be.
+        model: The judge's name on its server.
+        reasoning: Whether to leave out the temperature and token limit; by default only for OpenAI's reasoning models.
     """
     paths: list[Path] = []
     folder = expanded(folder)

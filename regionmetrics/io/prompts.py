@@ -22,9 +22,10 @@ _LAST_COMMA = re.compile(r",\s*\}\s*\Z")  # one released rule.json has it
 
 
 def load_prompts(source: PathLike | Mapping[str, str] | Prompts) -> Prompts:
-    """Return the prompts in a benchmark's checkout, in one file of it, or in a mapping from template names to text.
+    """Return a judge's prompts. Official text is recognised by its SHA-256; any other counts as custom.
 
-    Official text is recognised by its SHA-256; any other counts as custom.
+    Args:
+        source: A benchmark's checkout, one file of it or of your own, or a mapping from template names to text.
     """
     if isinstance(source, Prompts):
         return source

@@ -57,7 +57,14 @@ _YES_NO = Template(
 
 
 def answer_match_request(prediction: str, reference: str, *, question: str, prompts: Prompts | None = None) -> Request:
-    """Ask whether an answer to a V* or HR-Bench question agrees with the reference."""
+    """Ask whether an answer to a V* or HR-Bench question agrees with the reference.
+
+    Args:
+        prediction: The model's answer, as text.
+        reference: The true answer, as text.
+        question: The question that the model was asked.
+        prompts: What `load_prompts` gives; by default the built-in wording.
+    """
     fill = Wording(prompts)
     item = fill(_MATCH_ITEM, question=question, reference=reference, prediction=prediction)
     text = fill(_MATCH_TASK) + fill(_MATCH_EXAMPLES) + item
@@ -65,7 +72,10 @@ def answer_match_request(prediction: str, reference: str, *, question: str, prom
 
 
 def parse_match_reply(reply: str) -> bool | None:
-    """Read 1 or 0, alone or anywhere after the last `Judgement:`.
+    """Read 1 or 0, alone or anywhere after the last `Judgement:`; anything else is None.
+
+    Args:
+        reply: The judge's text. Its reasoning is ignored.
 
     >>> parse_match_reply("Judgement: 1"), parse_match_reply("Yes")
     (True, None)
@@ -81,7 +91,14 @@ def parse_match_reply(reply: str) -> bool | None:
 def choice_request(
     prediction: str, options: Sequence[str], *, question: str, prompts: Prompts | None = None
 ) -> Request:
-    """Ask which option an answer means. The reply is a letter, or Z for none: read it with `extract_choice`."""
+    """Ask which option an answer means. The reply is a letter, or Z for none: read it with `extract_choice`.
+
+    Args:
+        prediction: The model's answer, as text.
+        options: The options' texts without letters; the first is A.
+        question: The question that the model was asked.
+        prompts: What `load_prompts` gives; by default the built-in wording.
+    """
     fill = Wording(prompts)
     listed = "".join(f"{letter}. {option}\n" for letter, option in zip(LETTERS, options, strict=False))
     text = fill(_CHOICE, question=question, options=f"There are several options: \n{listed}", prediction=prediction)
@@ -89,6 +106,12 @@ def choice_request(
 
 
 def yes_no_request(prediction: str, *, question: str, prompts: Prompts | None = None) -> Request:
-    """Ask whether an answer to a POPE question means yes or no. Read the reply with `extract_yes_no`."""
+    """Ask whether an answer to a POPE question means yes or no. Read the reply with `extract_yes_no`.
+
+    Args:
+        prediction: The model's answer, as text.
+        question: The question that the model was asked.
+        prompts: What `load_prompts` gives; by default the built-in wording.
+    """
     fill = Wording(prompts)
     return fill.request(fill(_YES_NO, question=question, prediction=prediction), settings=_SETTINGS)

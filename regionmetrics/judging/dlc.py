@@ -77,7 +77,17 @@ def dlc_request(
     mask: MaskLike | None = None,
     prompts: Prompts | None = None,
 ) -> Request:
-    """Ask one positive or negative question about a caption. Only the `gar` protocol takes `image` and `mask`."""
+    """Ask one positive or negative question about a caption.
+
+    Args:
+        caption: The model's caption of the region.
+        question: The benchmark's question about the caption.
+        choices: One to five texts without letters; the first is A.
+        protocol: `official`, whose judge gets text only, or `gar`, whose judge also sees the region.
+        image: Under `gar`, a PIL image or an array; without it, the request is text only.
+        mask: The region in `image`, as a COCO RLE, polygons or a boolean array.
+        prompts: What `load_prompts` gives; by default the built-in wording.
+    """
     return _request(Wording(prompts), caption, question_text(question, choices), protocol, image, mask)
 
 
@@ -90,7 +100,16 @@ def dlc_recognition_request(
     mask: MaskLike | None = None,
     prompts: Prompts | None = None,
 ) -> Request:
-    """Ask whether a caption is about the right kind of object. The choices are Yes and No."""
+    """Ask whether a caption is about the right kind of object. The choices are Yes and No.
+
+    Args:
+        caption: The model's caption of the region.
+        class_name: The object's true class without an article, such as `wine glass`.
+        protocol: `official`, whose judge gets text only, or `gar`, whose judge also sees the region.
+        image: Under `gar`, a PIL image or an array; without it, the request is text only.
+        mask: The region in `image`, as a COCO RLE, polygons or a boolean array.
+        prompts: What `load_prompts` gives; by default the built-in wording.
+    """
     fill = Wording(prompts)
     if protocol == "gar":
         question = fill(_CLASS, name=class_name)
@@ -144,7 +163,11 @@ def protocol_of(template: str) -> str | None:
 
 
 def parse_dlc_reply(reply: str, choices: Sequence[str]) -> int | None:
-    """Return the index of the choice that a reply names, by the benchmark's own matching rules.
+    """Return the index of the choice that a reply names, or None, by the benchmark's own matching rules.
+
+    Args:
+        reply: The judge's text. Its reasoning is ignored.
+        choices: The texts that the request offered, in its order.
 
     >>> parse_dlc_reply("B. No", ["Yes", "No"])
     1

@@ -55,7 +55,15 @@ def gar_simple_request(
     masks: MasksLike = (),
     prompts: Prompts | None = None,
 ) -> Request:
-    """Ask whether a short answer means the same as the reference. Without `image`, the request is text only."""
+    """Ask whether a short answer means the same as the reference.
+
+    Args:
+        prediction: The model's answer, as text.
+        reference: The true answer, as text.
+        image: A PIL image or an array; without it, the request is text only.
+        masks: With `image`, a mask for each region, in the order of `<Prompt0>`, `<Prompt1>` and so on.
+        prompts: What `load_prompts` gives; by default the built-in wording.
+    """
     fill = Wording(prompts)
     return _request(fill, fill(_SIMPLE, answer=reference, model_output=prediction), image, masks)
 
@@ -70,7 +78,17 @@ def gar_detailed_request(
     masks: MasksLike = (),
     prompts: Prompts | None = None,
 ) -> Request:
-    """Ask whether a caption states a subject's relation to an object. Without `image`, the request is text only."""
+    """Ask whether a caption states a subject's relation to an object.
+
+    Args:
+        prediction: The model's caption.
+        subject_name: The subject of the true relation.
+        predicate_name: The relation, such as `holding`.
+        object_name: The object of the true relation.
+        image: A PIL image or an array; without it, the request is text only.
+        masks: With `image`, a mask for each region, in the order of `<Prompt0>`, `<Prompt1>` and so on.
+        prompts: What `load_prompts` gives; by default the built-in wording.
+    """
     fill = Wording(prompts)
     names = {"subject_name": subject_name, "predicate_name": predicate_name, "object_name": object_name}
     return _request(fill, fill(_DETAILED, model_output=prediction, **names), image, masks)
@@ -91,7 +109,12 @@ def _request(fill: Wording, text: str, image: ImageLike | Photo | None, masks: M
 
 
 def parse_gar_reply(reply: str, *, robust: bool = False) -> bool | None:
-    """Read exactly `True` or `False`; anything else is None. `robust` ignores case, space and decoration."""
+    """Read exactly `True` or `False`; anything else is None.
+
+    Args:
+        reply: The judge's text. Its reasoning is ignored.
+        robust: Whether to ignore case, space and decoration, which the official reading does not.
+    """
     reply = without_reasoning(reply) or ""
     if robust:
         reply = reply.strip(" \n\r\t.*`\"'").capitalize()

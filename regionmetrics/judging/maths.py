@@ -55,7 +55,14 @@ def mathvista_request(
     protocol: Literal["official", "vlmevalkit"] = "official",
     prompts: Prompts | None = None,
 ) -> Request:
-    """Ask for the answer in a response to `query`, the text that the model was given."""
+    """Ask for the answer in a response to a MathVista problem.
+
+    Args:
+        response: The model's whole reply.
+        query: The text that the model was given.
+        protocol: Whose prompt to build: MathVista's own (`official`) or `vlmevalkit`'s.
+        prompts: What `load_prompts` gives; by default the built-in wording.
+    """
     fill = Wording(prompts)
     if protocol == "official":
         text = f"{fill(_VISTA).strip()}\n\n{query}\n\n{response}\n\nExtracted answer: "
@@ -67,7 +74,12 @@ def mathvista_request(
 
 
 def mathverse_extraction_request(response: str, *, prompts: Prompts | None = None) -> Request:
-    """Ask for the answer in a response: MathVerse's first round."""
+    """Ask for the answer in a response: MathVerse's first round.
+
+    Args:
+        response: The model's whole reply.
+        prompts: What `load_prompts` gives; by default the built-in wording.
+    """
     fill = Wording(prompts)
     text = f"{fill(_VERSE_EXTRACT).strip()}\n\nModel response: '{response}'\nExtracted Answer: "
     return fill.request(text, settings=_VERSE_SETTINGS)
@@ -76,17 +88,32 @@ def mathverse_extraction_request(response: str, *, prompts: Prompts | None = Non
 def mathverse_match_request(
     extraction: str, reference: str, *, question: str, prompts: Prompts | None = None
 ) -> Request:
-    """Ask whether an extracted answer is the gold one: MathVerse's second round."""
+    """Ask whether an extracted answer is the gold one: MathVerse's second round.
+
+    Args:
+        extraction: The first round's answer, from `parse_extraction_reply`.
+        reference: The true answer, as text.
+        question: The question that the model was asked.
+        prompts: What `load_prompts` gives; by default the built-in wording.
+    """
     fill = Wording(prompts)
     text = fill(_VERSE_MATCH, question=question, gt=reference, extraction=extraction)
     return fill.request(text.strip(), settings=_VERSE_SETTINGS)
 
 
 def parse_extraction_reply(reply: str) -> str:
-    """Return the answer that the judge extracted."""
+    """Return the answer that the judge extracted.
+
+    Args:
+        reply: The judge's text. Its reasoning is ignored.
+    """
     return (without_reasoning(reply) or "").replace("Extracted Answer: ", "").strip()
 
 
 def parse_mathverse_reply(reply: str) -> bool | None:
-    """Read 1 or 0, perhaps after `Judgement:`; anything else is None."""
+    """Read 1 or 0, perhaps after `Judgement:`; anything else is None.
+
+    Args:
+        reply: The judge's text. Its reasoning is ignored.
+    """
     return {"1": True, "0": False}.get((without_reasoning(reply) or "").replace("Judgement:", "").strip())

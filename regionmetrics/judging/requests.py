@@ -21,12 +21,19 @@ _REASONING_MODEL = re.compile(r"(?i)(?:^|[/:])(?:o\d|gpt-5)(?![a-z\d]|-chat)")
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """OpenAI-style `messages` and sampling `settings`. Send them, and keep the reply under `key`."""
+    """OpenAI-style `messages` and sampling `settings`. Send them, and keep the reply under `key`.
+
+    Args:
+        parts: The user message, as texts and pictures in order.
+        settings: The sampling settings, such as `temperature` and `max_tokens`.
+        system: The system message; by default there is none.
+        origin: Pairs of name and value for the signature, such as where the prompt came from.
+    """
 
     parts: tuple[str | Picture, ...]
     settings: Mapping[str, float]
     system: str | None = None
-    origin: frozenset[tuple[str, str]] = field(default=frozenset(), repr=False)  # entries for the signature
+    origin: frozenset[tuple[str, str]] = field(default=frozenset(), repr=False)
 
     @cached_property
     def key(self) -> str:
@@ -63,8 +70,10 @@ class Request:
     def body(self, model: str, *, reasoning: bool | None = None) -> dict[str, Any]:
         """Return the arguments of a chat completion: `client.chat.completions.create(**request.body(model))`.
 
-        A `reasoning` model gets no sampling settings, which it rejects, and no token limit, which its reasoning would
-        use up. By default, OpenAI's o-series and GPT-5 are known by their names.
+        Args:
+            model: The judge's name on its server.
+            reasoning: Whether to leave out the sampling settings, which a reasoning model rejects, and the token limit,
+                which it would use up. By default, OpenAI's o-series and GPT-5 are known by their names.
         """
         if reasoning is None:
             reasoning = bool(_REASONING_MODEL.search(model))

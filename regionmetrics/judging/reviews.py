@@ -89,7 +89,17 @@ def ferret_request(
     temperature: float = 0.2,
     prompts: Prompts | None = None,
 ) -> Request:
-    """Ask for both ratings. Boxes in the prediction are removed, or under `ground_conv` rescaled from 0-1000 to 0-1."""
+    """Ask for both ratings. Boxes in the prediction are removed, or under `ground_conv` rescaled from 0-1000 to 0-1.
+
+    Args:
+        prediction: The model's answer, with any boxes on a scale of 0 to 1000.
+        reference: The true answer, as text.
+        question: The question that the model was asked.
+        context: The benchmark's description of the image, which the judge does not see.
+        category: `refer_desc`, `refer_reason` or `ground_conv`.
+        temperature: The judge's sampling temperature; by default the benchmark's.
+        prompts: What `load_prompts` gives; by default the built-in wording.
+    """
     if category not in _FERRET_RULES:
         raise unknown("Ferret-Bench category (`group`)", category, _FERRET_RULES)
     fill = Wording(prompts)
@@ -122,7 +132,19 @@ def mdvp_request(
     temperature: float = 0.7,
     prompts: Prompts | None = None,
 ) -> Request:
-    """Ask for both ratings, showing `image` with its numbered xywh `boxes` or `points`; without it, text only."""
+    """Ask for both ratings, showing the image with its regions marked and numbered.
+
+    Args:
+        prediction: The model's answer, as text.
+        reference: The true answer, as text.
+        question: The question that the model was asked.
+        domain: A name that holds `natural`, `ocr`, `screen`, `panel`, `android` or `web`.
+        image: A PIL image or an array; without it, the request is text only.
+        boxes: The regions to mark, as (N, 4) x, y, width and height in pixels.
+        points: In place of `boxes`, (N, 2) x and y in pixels.
+        temperature: The judge's sampling temperature; by default the benchmark's.
+        prompts: What `load_prompts` gives; by default the built-in wording.
+    """
     context = next((template for word, template in _MDVP_CONTEXTS.items() if word in domain), None)
     if context is None:
         raise InputError(
@@ -154,8 +176,10 @@ def _layout(fill: Wording, context: str, question: str, reference: str, predicti
 def parse_review(reply: str, reading: Reading = "official") -> tuple[float, float] | None:
     """Return the ratings of the reference and the prediction, or None if the reply is unreadable.
 
-    `official` needs a first line of just two numbers, and `gar` one that starts with them. `robust` allows
-    decoration, reads `Assistant 1: 8` anywhere, and needs ratings from 0 to 10.
+    Args:
+        reply: The judge's text. Its reasoning is ignored.
+        reading: `official` needs a first line of just two numbers, and `gar` one that starts with them. `robust`
+            allows decoration, reads `Assistant 1: 8` anywhere, and needs ratings from 0 to 10.
 
     >>> parse_review("8 3\\nThe second gives 2 of 5 details.")
     (8.0, 3.0)

@@ -29,7 +29,13 @@ _SYSTEM = Template(
 
 
 def videorefer_request(prediction: str, reference: str, *, prompts: Prompts | None = None) -> Request:
-    """Ask for the four ratings of one description."""
+    """Ask for the four ratings of one description.
+
+    Args:
+        prediction: The model's description of the object.
+        reference: The true description.
+        prompts: What `load_prompts` gives; by default the built-in wording.
+    """
     fill = Wording(prompts)
     text = f"##Correct answer: {reference}\n##Predicted answer: {prediction}\n"
     return fill.request(text, settings={"temperature": 0.7, "max_tokens": 800, "top_p": 0.95}, system=fill(_SYSTEM))
@@ -38,7 +44,9 @@ def videorefer_request(prediction: str, reference: str, *, prompts: Prompts | No
 def parse_videorefer_reply(reply: str, *, robust: bool = False) -> dict[str, float]:
     """Return the ratings that can be read, from numbered `name: score` lines.
 
-    `robust` also reads bold or unnumbered lines, and only ratings from 0 to 5.
+    Args:
+        reply: The judge's text. Its reasoning is ignored.
+        robust: Whether to read bold or unnumbered lines too, and only ratings from 0 to 5.
 
     >>> parse_videorefer_reply("1. Subject Correspondence: 4\\n2. **Appearance Description**: 3")
     {'subject': 4.0}

@@ -28,7 +28,14 @@ if TYPE_CHECKING:
 
 
 def plot_groups(results: Runs, metric: str | None = None, *, ax: Axes | None = None, width: float = 6.5) -> Axes:
-    """Plot each group's score with its 95% interval, for a result or several named ones of one benchmark."""
+    """Plot each group's score with its 95% interval.
+
+    Args:
+        results: A result, or a mapping from names to results of one benchmark.
+        metric: By default the headline.
+        ax: The Axes to draw into; by default those of a new figure.
+        width: Of a new figure, in inches.
+    """
     runs = named(results)
     first = next(iter(runs.values()))
     metric = first.metric(metric).name

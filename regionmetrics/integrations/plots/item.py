@@ -45,10 +45,15 @@ def plot_item(
     width: float = 6.0,
     zoom: bool = False,
 ) -> Axes:
-    """Show one item's truth and prediction under its question: time spans, or points, boxes or masks over `image`.
+    """Show one item's truth and prediction under its question: time spans, or points, boxes or masks over its image.
 
-    `image` is a path, a PIL image, an array, or the folder that holds the item's image. `zoom` narrows the view to
-    the regions and their surroundings.
+    Args:
+        result: The result that holds the item.
+        id: The item's id.
+        image: A path, a PIL image, an array, or the folder that holds the item's image; by default a blank canvas.
+        ax: The Axes to draw into; by default those of a new figure.
+        width: Of a new figure, in inches.
+        zoom: Whether to narrow the view to the regions and their surroundings.
     """
     item = result.items[str(id)]
     if is_time_span(item) and image is not None:

@@ -52,7 +52,7 @@ def plot_steps(
             bands are one standard deviation over seeds.
         metric: By default the headline.
         group: By default the whole run.
-        ax: The Axes to draw into.
+        ax: The Axes to draw into; by default those of a new figure.
         width: Of a new figure, in inches.
     """
     curves = _curves(results)

@@ -26,7 +26,13 @@ if TYPE_CHECKING:
 
 
 def plot_thresholds(results: Runs, *, ax: Axes | None = None, width: float = 6.0) -> Axes:
-    """Plot accuracy against the IoU threshold, averaged as the headline is, for a result or several named ones."""
+    """Plot accuracy against the IoU threshold, averaged as the headline is.
+
+    Args:
+        results: A result that has IoUs, or a mapping from names to such results.
+        ax: The Axes to draw into; by default those of a new figure.
+        width: Of a new figure, in inches.
+    """
     runs, thresholds = named(results), np.arange(101) / 100
     warn_of_other_items(runs.items())
     shared = sampling(runs.values())

@@ -28,7 +28,19 @@ _PLAIN_NUMBERS = frozenset({int, float, np.int32, np.int64, np.float64})
 
 @dataclass(frozen=True, kw_only=True)
 class BoxReward(FramedReward):
-    """The IoU of the final answer's one box with the `reference`; with `threshold`, 1 above it, else 0.
+    """The IoU of the final answer's one box with the `reference`.
+
+    Args:
+        frame: The frame that the model writes in, such as `pixels` or `qwen2-vl`.
+        threshold: An IoU from 0 to below 1, above which a box earns 1, else 0. By default it earns its IoU.
+        reference_frame: The frame of the references: `pixels`, `unit` or a grid such as `grid1000`.
+        max_pixels: The upper limit of Qwen's resize; by default the frame's.
+        min_pixels: The lower limit of Qwen's resize; by default the frame's.
+        prediction_format: The layout of a predicted box: `xyxy`, `xywh` or `cxcywh`.
+        reference_format: The same for a true box.
+        columns: Our names (`reference`, `width`, `height`) to your data set's, where they differ.
+        reasoning_marks: The two texts that open and close the model's reasoning, if not the usual ones.
+        reasoning_opened: Whether the prompt opens the reasoning, so that a completion starts inside it.
 
     >>> BoxReward(frame="pixels")(["[0, 0, 10, 5]", "[0, 0, 10, 10] or [2, 2, 9, 9]"], reference=[[0, 0, 10, 10]] * 2)
     [0.5, 0.0]

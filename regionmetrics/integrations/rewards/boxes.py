@@ -19,6 +19,18 @@ class BoxesReward(FramedReward):
 
     It orders replies as their F1 does. But F1 would pay 2/3 for two candidates, of which a guess earns 1/2.
 
+    Args:
+        frame: The frame that the model writes in, such as `pixels` or `qwen2-vl`.
+        threshold: The IoU above which two boxes match, from 0 to below 1.
+        reference_frame: The frame of the references: `pixels`, `unit` or a grid such as `grid1000`.
+        max_pixels: The upper limit of Qwen's resize; by default the frame's.
+        min_pixels: The lower limit of Qwen's resize; by default the frame's.
+        prediction_format: The layout of a predicted box: `xyxy`, `xywh` or `cxcywh`.
+        reference_format: The same for a true box.
+        columns: Our names (`reference`, `width`, `height`) to your data set's, where they differ.
+        reasoning_marks: The two texts that open and close the model's reasoning, if not the usual ones.
+        reasoning_opened: Whether the prompt opens the reasoning, so that a completion starts inside it.
+
     >>> BoxesReward(frame="pixels")(["[0, 0, 9, 9]", "[0, 0, 9, 9] " * 100, "[]"], reference=[[[0, 0, 9, 9]]] * 3)
     [1.0, 0.01, 0.0]
     """

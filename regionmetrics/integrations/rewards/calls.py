@@ -73,10 +73,20 @@ def compute_score(
 ) -> Any:
     """The reward function for verl and EasyR1.
 
-    `reward` is `answer`, `box_iou`, `box_accuracy`, `boxes_jaccard`, `point_accuracy`, `point_share`, `span_iou`,
-    `span_accuracy` or `format`.
-    verl passes one item, or from its batch manager the plural keywords. EasyR1 passes a dict, or a list of them.
-    `extra_info` may hold `width`, `height`, `options` and `duration`, and its own `reward` and settings.
+    It returns a float to verl and `{"overall": float}` to EasyR1, or for a batch a list of those.
+
+    Args:
+        data_source: From verl, the data set's name, which is ignored. From EasyR1, a dict of `response` and
+            `ground_truth`, or a list of them.
+        solution_str: The model's text.
+        ground_truth: The item's reference. None earns 0.0, except under `format`.
+        extra_info: The item's `width`, `height`, `options` and `duration`, and its own `reward` and settings.
+        reward: `answer`, `box_iou`, `box_accuracy`, `boxes_jaccard`, `point_accuracy`, `point_share`, `span_iou`,
+            `span_accuracy` or `format`.
+        solution_strs: From verl's batch manager, a list in place of `solution_str`.
+        ground_truths: The same for `ground_truth`.
+        extra_infos: The same for `extra_info`.
+        settings: Those of the reward's class, such as `frame` and `threshold`. A trainer's own keywords are ignored.
     """
     for name, value in settings.items():
         if name not in _SETTINGS:

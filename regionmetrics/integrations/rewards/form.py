@@ -15,8 +15,11 @@ from regionmetrics.parsing.sections import boxed_values
 class FormatReward(Reward):
     r"""1 for reasoning and then exactly one answer, neither of them blank. It needs no reference.
 
-    With `answer_form="tag"` an answer tag is all that follows the reasoning. With `"boxed"`, what follows has one
-    `\boxed{...}`.
+    Args:
+        answer_form: What follows the reasoning: just an answer tag (`tag`), or text with one `\boxed{...}` (`boxed`).
+        reasoning_required: If false, the reasoning may be blank or absent.
+        reasoning_marks: The two texts that open and close the reasoning; by default `<think>` and `</think>`.
+        reasoning_opened: Whether the prompt opens the reasoning, so that a completion starts inside it.
 
     >>> FormatReward()(["<think>Two and two.</think> <answer>4</answer>", "<answer>4</answer>"])
     [1.0, 0.0]

@@ -22,7 +22,19 @@ _ANOTHER_ANSWER = re.compile(rf"{_CONCLUSION}|\b(?i:or|alternatively|otherwise|m
 
 @dataclass(frozen=True, kw_only=True)
 class PointReward(FramedReward):
-    """1 if the final answer's one point lies in the `reference`; with `share`, the share of its different points.
+    """1 if the final answer's one point lies in the `reference`: a box, a polygon or a mask.
+
+    Args:
+        frame: The frame that the model writes in, such as `pixels` or `qwen2-vl`.
+        share: Whether to pay the share of the different points that are inside. By default, several earn 0.
+        reference_frame: The frame of the references: `pixels`, `unit` or a grid such as `grid1000`.
+        max_pixels: The upper limit of Qwen's resize; by default the frame's.
+        min_pixels: The lower limit of Qwen's resize; by default the frame's.
+        prediction_format: The layout of a predicted box: `xyxy`, `xywh` or `cxcywh`.
+        reference_format: The same for a true box.
+        columns: Our names (`reference`, `width`, `height`) to your data set's, where they differ.
+        reasoning_marks: The two texts that open and close the model's reasoning, if not the usual ones.
+        reasoning_opened: Whether the prompt opens the reasoning, so that a completion starts inside it.
 
     >>> PointReward(frame="pixels")(["click(5, 5)", "(5, 5) or (50, 50)", "asdf"], reference=[[0, 0, 9, 9]] * 3)
     [1.0, 0.0, 0.0]

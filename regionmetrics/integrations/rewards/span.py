@@ -18,7 +18,16 @@ from regionmetrics.tasks.span import Span
 
 @dataclass(frozen=True, kw_only=True)
 class SpanReward(TaskReward):
-    """The IoU of the final answer's one span with the `reference`; with `threshold`, 1 if the IoU reaches that.
+    """The IoU of the final answer's one span with the `reference`, which is in seconds.
+
+    Args:
+        time_unit: What a bare number counts: `seconds`, `milliseconds`, `minutes`, `frames`, or shares of the duration
+            as `unit` or a grid such as `grid100`.
+        fps: The frames per second that the model counts in; by default each item's `fps`.
+        threshold: An IoU above 0 and up to 1, from which a span earns 1, else 0. By default it earns its IoU.
+        columns: Our names (`reference`, `duration`, `fps`) to your data set's, where they differ.
+        reasoning_marks: The two texts that open and close the model's reasoning, if not the usual ones.
+        reasoning_opened: Whether the prompt opens the reasoning, so that a completion starts inside it.
 
     >>> SpanReward()(["From 2 to 10 seconds.", "2 - 10 s or 20 - 30 s", "10 to 2"], reference=[[2, 12]] * 3)
     [0.8, 0.0, 0.0]
