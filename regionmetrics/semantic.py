@@ -31,6 +31,10 @@ def semantic_iou(predictions: Texts, labels: Texts) -> Floats: ...
 def semantic_iou(predictions: Texts, labels: Texts) -> float | Floats:
     """Return the Jaccard index of the lower-cased word sets: a float for two strings, else one value a pair.
 
+    Args:
+        predictions: One text, a list of texts, or a mapping from ids.
+        labels: The true names: one text, a list of the same length, or a mapping with the same keys.
+
     >>> semantic_iou("coffee mug", "mug")
     0.5
     """
@@ -46,8 +50,13 @@ def semantic_similarity(predictions: Texts, labels: Texts, *, encoder: Encoder =
 def semantic_similarity(predictions: Texts, labels: Texts, *, encoder: Encoder = DEFAULT_ENCODER) -> float | Floats:
     """Return the cosine of the texts' embeddings: a float for two strings, else one value a pair.
 
-    `encoder` is a sentence-transformers model, its name or folder, or a function from a list of texts to their
-    vectors. A model is loaded once, and each distinct text is encoded once.
+    A model is loaded once, and each distinct text is encoded once.
+
+    Args:
+        predictions: One text, a list of texts, or a mapping from ids.
+        labels: The true names: one text, a list of the same length, or a mapping with the same keys.
+        encoder: A sentence-transformers model, its name or folder, or a function from a list of texts to their vectors.
+            By default it is all-MiniLM-L6-v2.
     """
     first, second = _paired(predictions, labels)
     if not first:

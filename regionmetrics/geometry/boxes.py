@@ -42,8 +42,11 @@ def box_iou(a: BoxesLike, b: BoxOrBoxes) -> Floats: ...
 def box_iou(a: BoxOrBoxes, b: BoxOrBoxes) -> float | Floats:
     """Return the IoU of row i of `a` with row i of `b`: a float for one pair, else an array.
 
-    A single box is compared with every row of the other side. A type checker cannot see an array's shape and takes it
-    for a batch, so write `float(box_iou(a, b))` for one pair of arrays.
+    A type checker takes any array for a batch, so write `float(box_iou(a, b))` for one pair of arrays.
+
+    Args:
+        a: One box as x1, y1, x2, y2, or (N, 4) of them.
+        b: The same, in the same unit. A single box is compared with every row of the other side.
 
     >>> box_iou([0, 0, 10, 10], [0, 0, 7, 10])
     0.7
@@ -101,6 +104,10 @@ def paired_iou(a: Floats, b: Floats) -> Floats:
 def box_iou_matrix(a: BoxOrBoxes, b: BoxOrBoxes) -> Floats:
     """Return the (N, M) IoUs of every box of `a` with every box of `b`.
 
+    Args:
+        a: (N, 4) boxes as x1, y1, x2, y2, or one.
+        b: (M, 4) boxes in the same unit, or one.
+
     >>> box_iou_matrix([[0, 0, 2, 2]], [[0, 0, 2, 1], [5, 5, 6, 6]]).tolist()
     [[0.5, 0.0]]
     """
@@ -150,7 +157,10 @@ def accuracy_at(
 ) -> float | Floats:
     """Return the share of IoUs above `threshold`, or an array of shares for several thresholds; 0 for no IoUs.
 
-    Papers define the test as strict, while several scripts accept a tie: pass `inclusive=True` for those.
+    Args:
+        ious: IoUs from 0 to 1, in any shape.
+        threshold: A fraction from 0 to 1, or a list of them.
+        inclusive: Whether an IoU that equals the threshold is a hit. Papers say no, while several scripts accept it.
 
     >>> accuracy_at([0.5, 0.9])
     0.5
@@ -168,6 +178,11 @@ def accuracy_at(
 
 def convert_boxes(boxes: BoxOrBoxes, source: BoxFormat, target: BoxFormat) -> Floats:
     """Convert between corners (`xyxy`), corner and size (`xywh`), and centre and size (`cxcywh`).
+
+    Args:
+        boxes: One box of four numbers, or (N, 4) of them, in any unit.
+        source: The format that they have: `xyxy`, `xywh` or `cxcywh`.
+        target: The format to return them in.
 
     >>> convert_boxes([10, 20, 30, 40], "xywh", "xyxy").tolist()
     [10.0, 20.0, 40.0, 60.0]
@@ -189,7 +204,12 @@ def convert_boxes(boxes: BoxOrBoxes, source: BoxFormat, target: BoxFormat) -> Fl
 
 
 def clip_boxes(boxes: BoxOrBoxes, *, width: SideLike, height: SideLike) -> Floats:
-    """Clip xyxy boxes to an image of one size, or of one size per box.
+    """Clip boxes to their image.
+
+    Args:
+        boxes: One box as x1, y1, x2, y2 in pixels, or (N, 4) of them.
+        width: The image's width in pixels: one for all boxes, or one for each.
+        height: The image's height, likewise.
 
     >>> clip_boxes([-5, 10, 700, 20], width=640, height=480).tolist()
     [0.0, 10.0, 640.0, 20.0]

@@ -35,7 +35,12 @@ class Step:
 
 @dataclass(frozen=True, kw_only=True)
 class Resize(Step):
-    """Stretch to a fixed size."""
+    """Stretch to a fixed size.
+
+    Args:
+        width: The new width in pixels.
+        height: The new height in pixels.
+    """
 
     width: int
     height: int
@@ -48,7 +53,13 @@ class Resize(Step):
 
 @dataclass(frozen=True, kw_only=True)
 class QwenResize(Step):
-    """Qwen's resize: sides in multiples of `factor`, with an area between `min_pixels` and `max_pixels`."""
+    """Qwen's resize: sides in multiples of `factor`, with an area between `min_pixels` and `max_pixels`.
+
+    Args:
+        max_pixels: The largest area in pixels. A larger image is shrunk.
+        min_pixels: The smallest area in pixels. A smaller image is enlarged.
+        factor: The number of pixels that each side is a multiple of.
+    """
 
     max_pixels: int = 12_845_056
     min_pixels: int = 3_136
@@ -91,8 +102,11 @@ class CenterCrop(Step):
 class Frame:
     """A way of writing coordinates.
 
-    `steps` turn the original image into the one the model saw. `scale` is the number that stands for a whole side
-    of that image, or None for its pixels. `bin_centers` reads the number n as n + 0.5.
+    Args:
+        scale: The number that stands for a whole side of the image that the model saw, such as 1000. None means pixels.
+        order: Whether x or y is written first.
+        steps: What turned the original image into the one that the model saw, in order. By default, nothing did.
+        bin_centers: Whether the number n stands for n + 0.5, the centre of its bin.
 
     >>> str(Frame(scale=1000, order="yx", steps=(SquarePad(),)))
     'grid1000+yx+pad'
@@ -236,6 +250,14 @@ def to_pixels(
 ) -> Floats:
     """Return pixels of the original image for boxes or points written in `frame`. Nothing is clipped or rounded.
 
+    Args:
+        boxes: Corners of shape (4,) or (N, 4), or points of shape (2,) or (N, 2), in the frame's axis order.
+        frame: A preset's name such as `qwen2-vl`, parts such as `grid1000+yx`, or a `Frame`.
+        width: The original image's width in pixels, for all rows or for each. Only plain pixels need none.
+        height: The original image's height, likewise.
+        max_pixels: The largest area of Qwen's resize; by default the frame's own.
+        min_pixels: The smallest area of Qwen's resize; by default the frame's own.
+
     >>> to_pixels([100, 200, 500, 800], "qwen2-vl", width=800, height=400).tolist()
     [80.0, 80.0, 400.0, 320.0]
     """
@@ -259,6 +281,14 @@ def from_pixels(
     min_pixels: int | None = None,
 ) -> Floats:
     """Write boxes or points, in pixels of the original image, in `frame`: the inverse of `to_pixels`.
+
+    Args:
+        boxes: Corners of shape (4,) or (N, 4), or points of shape (2,) or (N, 2), in pixels with x first.
+        frame: A preset's name such as `qwen2-vl`, parts such as `grid1000+yx`, or a `Frame`.
+        width: The original image's width in pixels, for all rows or for each. Only plain pixels need none.
+        height: The original image's height, likewise.
+        max_pixels: The largest area of Qwen's resize; by default the frame's own.
+        min_pixels: The smallest area of Qwen's resize; by default the frame's own.
 
     >>> from_pixels([80, 80, 400, 320], "gemini", width=800, height=400).tolist()
     [200.0, 100.0, 800.0, 500.0]

@@ -82,7 +82,12 @@ def mask_overlap(
 ) -> tuple[int, int] | tuple[Ints, Ints]:
     """Return the intersection and union in pixels of mask i with mask i: integers for one pair, else arrays.
 
-    Pixels of `ignore` (one mask, or one for each pair) count in neither.
+    Args:
+        a: A mask (a 2-D array, a COCO RLE or COCO polygons), or N of them as a list or an (N, height, width) array.
+        b: The same. A single mask is compared with every mask of the other side.
+        ignore: The pixels to leave out of both sides: one mask, or one for each pair. By default, all pixels count.
+        width: The image's width in pixels, which only polygons need.
+        height: The image's height, likewise.
 
     >>> mask_overlap([[1, 1, 0]], [[0, 1, 1]])
     (1, 3)
@@ -191,6 +196,13 @@ def mask_iou(
 ) -> float | Floats:
     """Return the IoU of mask i of `a` with mask i of `b`: a float for one pair, else an array.
 
+    Args:
+        a: A mask (a 2-D array, a COCO RLE or COCO polygons), or N of them as a list or an (N, height, width) array.
+        b: The same. A single mask is compared with every mask of the other side.
+        ignore: The pixels to leave out of both sides: one mask, or one for each pair. By default, all pixels count.
+        width: The image's width in pixels, which only polygons need.
+        height: The image's height, likewise.
+
     >>> mask_iou({"size": [2, 2], "counts": [0, 2, 2]}, [[1, 1], [1, 1]])
     0.5
     """
@@ -206,7 +218,15 @@ def mask_overlap_matrix(
     width: int | None = None,
     height: int | None = None,
 ) -> tuple[Ints, Ints]:
-    """Return the (N, M) intersections and unions of all pairs, without the pixels of the one mask `ignore`."""
+    """Return the (N, M) intersections and unions in pixels of every mask of `a` with every mask of `b`.
+
+    Args:
+        a: N masks in any form that `mask_iou` takes, or one.
+        b: M masks of the same size, or one.
+        ignore: One mask of the pixels to leave out of every pair. By default, all pixels count.
+        width: The image's width in pixels, which only polygons need.
+        height: The image's height, likewise.
+    """
     size = _size(width, height)
     batches = as_batch(a)[0], as_batch(b)[0]
     if not all(batches):
@@ -230,12 +250,25 @@ def mask_iou_matrix(
     width: int | None = None,
     height: int | None = None,
 ) -> Floats:
-    """Return the (N, M) IoUs of every mask of `a` with every mask of `b`."""
+    """Return the (N, M) IoUs of every mask of `a` with every mask of `b`.
+
+    Args:
+        a: N masks in any form that `mask_iou` takes, or one.
+        b: M masks of the same size, or one.
+        ignore: One mask of the pixels to leave out of every pair. By default, all pixels count.
+        width: The image's width in pixels, which only polygons need.
+        height: The image's height, likewise.
+    """
     return ratio(*mask_overlap_matrix(a, b, ignore=ignore, width=width, height=height))
 
 
 def mask_to_box(masks: MaskOrMasks, *, width: int | None = None, height: int | None = None) -> Floats:
     """Return the xyxy box around the pixels of one mask, or (N, 4) for a batch. An empty mask gives zeros.
+
+    Args:
+        masks: One mask in any form that `mask_iou` takes, or N of them.
+        width: The image's width in pixels, which only polygons need.
+        height: The image's height, likewise.
 
     >>> mask_to_box([[0, 0, 0], [0, 1, 1]]).tolist()
     [1.0, 1.0, 3.0, 2.0]
@@ -247,6 +280,11 @@ def mask_to_box(masks: MaskOrMasks, *, width: int | None = None, height: int | N
 
 def box_to_mask(boxes: BoxOrBoxes, *, width: int, height: int) -> Bools:
     """Return the pixels whose centres lie in an xyxy box, or (N, height, width) for a batch.
+
+    Args:
+        boxes: One box as x1, y1, x2, y2 in pixels, or (N, 4) of them.
+        width: The mask's width in pixels.
+        height: The mask's height in pixels.
 
     >>> box_to_mask([1, 0, 3, 1], width=3, height=2).astype(int).tolist()
     [[0, 1, 1], [0, 0, 0]]

@@ -29,7 +29,11 @@ def generalized_box_iou(a: BoxesLike, b: BoxOrBoxes) -> Floats: ...
 def generalized_box_iou(a: BoxOrBoxes, b: BoxOrBoxes) -> float | Floats:
     """Return the IoU less the share of the box around both that neither covers, from -1 to 1.
 
-    Boxes are paired as in `box_iou`. An inverted box has -1.
+    One pair gives a float, and N pairs an array. An inverted box has -1.
+
+    Args:
+        a: One box as x1, y1, x2, y2, or (N, 4) of them.
+        b: The same, in the same unit. A single box is compared with every row of the other side.
 
     >>> generalized_box_iou([0, 0, 1, 1], [3, 0, 4, 1])
     -0.5

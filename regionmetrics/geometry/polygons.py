@@ -15,8 +15,11 @@ from regionmetrics.geometry.types import PolygonLike
 def polygon_iou(a: PolygonLike, b: PolygonLike) -> float:
     """Return the IoU of two polygons.
 
-    Each is a list of points, a flat list of coordinates, several such parts as in COCO, or a shapely geometry.
     A polygon that crosses itself is repaired, and one without area has IoU 0.
+
+    Args:
+        a: A list of points, a flat list of coordinates, several such parts as in COCO, or a shapely geometry.
+        b: The same, in the same unit.
 
     >>> polygon_iou([(0, 0), (2, 0), (2, 2), (0, 2)], [0, 0, 2, 0, 2, 2])
     0.5

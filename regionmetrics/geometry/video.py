@@ -10,7 +10,11 @@ from regionmetrics.errors import InputError
 def uniform_frames(total: int, count: int) -> list[int]:
     """Return the indices of `count` of `total` frames: the centres of equal segments, as VideoRefer-7B samples.
 
-    Halves round up. Indices repeat when the video has fewer frames than `count`.
+    Indices count from 0, and halves round up.
+
+    Args:
+        total: How many frames the video has.
+        count: How many to take. If the video has fewer, indices repeat.
 
     >>> uniform_frames(100, 4)
     [12, 37, 62, 87]

@@ -275,6 +275,9 @@ def extract_answer(text: str) -> str | None:
     Reasoning is skipped. Within the answer tag, or the rest of the reply, a `\boxed` value or a closing phrase in
     English or Chinese narrows the answer.
 
+    Args:
+        text: The model's whole reply, with any reasoning.
+
     >>> extract_answer(r"<think>2 or 3?</think>So we get \boxed{\frac{1}{2}}.")
     '\\frac{1}{2}'
     >>> extract_answer("The answer is **Paris**.")
@@ -290,6 +293,10 @@ def extract_answer(text: str) -> str | None:
 
 def accuracy(predictions: Iterable[object], references: Iterable[object]) -> float:
     """Return the share of predictions equal to their reference after trimming and lower-casing; 0 for none.
+
+    Args:
+        predictions: A list of answers, or a mapping from ids. Each is compared as text, and None is wrong.
+        references: The true answers: a list of the same length, or a mapping with the same keys.
 
     >>> accuracy([" Cat", "dog."], ["cat", "dog"])
     0.5

@@ -59,7 +59,12 @@ _MOST_TELLING = ("none", "point", "wrong_count", "cut_off")
 
 
 class BoxReading(NamedTuple):
-    """A box as written, or the reason for having none: `none`, `point`, `wrong_count` or `cut_off`."""
+    """What `read_box` finds: a box, or the reason for having none.
+
+    Args:
+        box: Four numbers on the model's own scale, or None.
+        reason: `none`, `point`, `wrong_count` or `cut_off`; None if there is a box.
+    """
 
     box: Box | None
     reason: str | None = None
@@ -67,6 +72,9 @@ class BoxReading(NamedTuple):
 
 def parse_boxes(text: str) -> Floats:
     """Return every complete box in `text` as (N, 4): as written, or x1, y1, x2, y2 if its numbers have names.
+
+    Args:
+        text: Any text of a model. All of it is read, its reasoning too.
 
     >>> parse_boxes('[{"bbox_2d": [1, 2, 30, 40]}, {"bbox_2d": [5, 6, 7').tolist()
     [[1.0, 2.0, 30.0, 40.0]]
@@ -76,6 +84,10 @@ def parse_boxes(text: str) -> Floats:
 
 def read_box(text: str, which: Literal["first", "last"] = "first") -> BoxReading:
     """Return the first or last box of the final answer, else of the model's last turn, or why there is none.
+
+    Args:
+        text: The model's whole reply, with any reasoning.
+        which: Which of several boxes counts: `first` or `last`.
 
     >>> read_box("<think>maybe [1, 1, 9, 9]</think><answer>[2, 2, 8, 8]</answer>").box
     (2.0, 2.0, 8.0, 8.0)

@@ -82,7 +82,11 @@ _SPELLINGS = {"grey": "gray", "colour": "color", "colours": "colors"}
 def extract_choice(text: str, options: Iterable[object] | Mapping[str, object] | None = None) -> str | None:
     """Return the letter of the option that a reply picks, or None if it picks none or several.
 
-    Where a reply has one option's letter and another's text, the text counts. Without `options`, A to H are read.
+    Where a reply has one option's letter and another's text, the text counts.
+
+    Args:
+        text: The model's whole reply, with any reasoning.
+        options: The options' texts, as a list in order or a mapping from letters. Without them, A to H are read.
 
     >>> extract_choice("A green car is visible.", ["red", "blue", "green"])
     'C'

@@ -36,6 +36,9 @@ _ASIDE = re.compile(r"(?<=\d)[°%]?(?: \(|,? (?:since|because|when|where|as|at)\
 def extract_number(text: str) -> float | None:
     r"""Return the number that a reply settles on, or None if it gives none or offers several.
 
+    Args:
+        text: The model's whole reply, with any reasoning.
+
     >>> extract_number("3 + 4 = 7, so the total is $1,250.50.")
     1250.5
     >>> extract_number(r"\boxed{-\frac{1}{4}}"), extract_number("It is 3 or 4.")

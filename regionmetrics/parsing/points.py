@@ -40,8 +40,11 @@ _OPEN_END = pattern(
 def parse_points(text: str, *, frame: Frame | str | None = None) -> Floats:
     """Return the points of a model's final answer as (N, 2): as written, or x, y if the numbers have names.
 
-    With a `frame`, named numbers take its axis order, which `to_pixels` expects. That matters where y comes first.
     A click in a tool call is an answer, and a box counts as its centre. `read_points` also says why there is none.
+
+    Args:
+        text: The model's whole reply, with any reasoning.
+        frame: The model's frame. Named numbers take its axis order, as `to_pixels` expects; by default x comes first.
 
     >>> parse_points('<think>Not (1, 2).</think>[{"point_2d": [30, 40]}, {"point_2d": [5').tolist()
     [[30.0, 40.0]]

@@ -44,8 +44,12 @@ class _Turn(NamedTuple):
 def final_words(text: str, *, marks: tuple[str, str] | None = None, opened: bool = False) -> str:
     """Return the model's own final words: its last answer tag's content, else its last turn after the reasoning.
 
-    `marks` are the start and the end of its reasoning, if they are not a known family's. `opened` says that the
-    prompt held the opening mark. Reasoning that is cut off has no final words.
+    Reasoning that is cut off has no final words.
+
+    Args:
+        text: The model's whole reply, or a transcript of several turns.
+        marks: The start and the end of its reasoning, as two texts. The marks of known model families need no stating.
+        opened: Whether the prompt already held the opening mark, so that the reply starts within its reasoning.
 
     >>> final_words("[THINK]A? No.[/THINK] B")
     'B'

@@ -27,6 +27,9 @@ def parse_spans(text: str) -> Floats:
     A number without a unit is returned as it stands. Spans in frames or percent are left out, since they need the
     video's rate or duration, which the task `span` takes. So is an answer of which a part cannot be read.
 
+    Args:
+        text: The model's whole reply, with any reasoning.
+
     >>> parse_spans("<think>Not 1 to 3.</think>From 00:18 to 1 min 5 s.").tolist()
     [[18.0, 65.0]]
     >>> parse_spans('[{"start": 2.5, "end": 7}, {"start": 9, "end": 1').tolist()

@@ -34,6 +34,9 @@ _ASSENT = re.compile(r"\Athere(?: is| are|'s) (?:an?|one|some|several)\b|\Atrue\
 def extract_yes_no(text: str) -> bool | None:
     """Return True for yes, False for no, and None for a reply that hedges or says neither.
 
+    Args:
+        text: The model's whole reply, with any reasoning.
+
     >>> extract_yes_no("No, there is not."), extract_yes_no("Maybe.")
     (False, None)
     """
