@@ -133,7 +133,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     **{read.__name__: read for read in (rm.final_words, sections.without_reasoning, sections.answer_tag_count)},
     "final_section_with_call": sections.final_section_with_call,
     "before a question": lambda text: rm.final_words(text + "\nQuestion: why?"),
-    "read_points": rm.read_points,
+    "parse_points": rm.parse_points,
     **{f"click, {name}": getattr(gui_readers, name) for name in ("lmms_eval", "lmms_eval_box", "vlmevalkit")},
     "parse_spans": rm.parse_spans,
     **{f"span, {name}": read for name, read in span_readers.READERS.items()},

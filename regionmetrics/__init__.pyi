@@ -26,7 +26,7 @@ from .parsing.answers import accuracy, extract_answer
 from .parsing.boxes import BoxReading, parse_boxes, read_box
 from .parsing.choices import extract_choice
 from .parsing.numbers import extract_number
-from .parsing.points import PointReading, parse_points, read_points
+from .parsing.points import parse_points
 from .parsing.sections import final_words
 from .parsing.spans import parse_spans
 from .parsing.yes_no import extract_yes_no
@@ -60,7 +60,6 @@ __all__ = [
     "MasksLike",
     "MissingExtraError",
     "PendingError",
-    "PointReading",
     "Prompts",
     "QwenResize",
     "Reply",
@@ -109,7 +108,6 @@ __all__ = [
     "points_in_polygon",
     "polygon_iou",
     "read_box",
-    "read_points",
     "register",
     "requests",
     "save_result",

@@ -21,6 +21,7 @@ from regionmetrics.integrations import rewards
 from regionmetrics.parsing import box_lists
 from regionmetrics.parsing.expressions import bare_expression
 from regionmetrics.parsing.literals import parse_literal
+from regionmetrics.parsing.points import places_in
 from regionmetrics.scorers import mathvista, pope, videorefer_q, zoom_iou
 from regionmetrics.scorers.catalog import scorer_class
 
@@ -93,9 +94,9 @@ def read_every_way(text):
     assert (abs(rm.parse_spans(text)) <= 1e16).all()
     box, reason = rm.read_box(text)
     assert (box is None) != (reason is None)
-    points, reason = rm.read_points(text)
+    points = rm.parse_points(text)
     assert (abs(points) <= 1e12).all()
-    assert (len(points) > 0) == (reason is None)
+    assert (len(points) == 0) == isinstance(places_in(text), str)
     assert box_lists.boxes_in(text)
     for read in (gui_readers.lmms_eval, gui_readers.lmms_eval_box, gui_readers.vlmevalkit):
         read(text)

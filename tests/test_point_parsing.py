@@ -1,6 +1,7 @@
 import pytest
 
 import regionmetrics as rm
+from regionmetrics.parsing.points import places_in
 
 CALL = '<tool_call>\n{"name": "%s", "arguments": %s}\n</tool_call>'
 
@@ -112,9 +113,8 @@ def test_dialects(text, points):
     }.items(),
 )
 def test_reasons(reason, texts):
-    readings = {text: rm.read_points(text) for text in texts}
-    assert {text: own.reason for text, own in readings.items()} == dict.fromkeys(texts, reason)
-    assert {own.points.shape for own in readings.values()} == {(0, 2)}
+    assert {text: places_in(text) for text in texts} == dict.fromkeys(texts, reason)
+    assert {rm.parse_points(text).shape for text in texts} == {(0, 2)}
 
 
 def test_only_text_is_read():

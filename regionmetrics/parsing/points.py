@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,14 +21,6 @@ from regionmetrics.parsing.point_roles import Placed, from_conclusion, is_offere
 from regionmetrics.parsing.revisions import after_retraction
 from regionmetrics.parsing.sections import after_reasoning_with_calls, final_section, is_cut_off, tool_calls
 
-
-class PointReading(NamedTuple):
-    """The (N, 2) points as written, and if N is 0 the reason: `refusal`, `none`, `wrong_count` or `cut_off`."""
-
-    points: Floats
-    reason: str | None = None
-
-
 _CONCLUSION = re.compile(r"Final [Aa]nswer|\\boxed|(?:\A|\n)\W{0,3}Action\W{0,2}:")
 _OPEN_END = pattern(
     r"""(?:[\[(]|\b[xy]\d{0,4}["']?~[:=>])[\s"']{0,9}(?:#\.?["']?~,?~)?\Z|<points?\b[^>]*\Z"""
@@ -40,7 +31,7 @@ _OPEN_END = pattern(
 def parse_points(text: str, *, frame: Frame | str | None = None) -> Floats:
     """Return the points of a model's final answer as (N, 2): as written, or x, y if the numbers have names.
 
-    A click in a tool call is an answer, and a box counts as its centre. `read_points` also says why there is none.
+    A click in a tool call is an answer, and a box counts as its centre.
 
     Args:
         text: The model's whole reply, with any reasoning.
@@ -51,22 +42,13 @@ def parse_points(text: str, *, frame: Frame | str | None = None) -> Floats:
     >>> parse_points('{"x": 800, "y": 200}', frame="gemini").tolist()
     [[200.0, 800.0]]
     """
-    return read_points(text, frame=frame).points
-
-
-def read_points(text: str, *, frame: Frame | str | None = None) -> PointReading:
-    """Return the points that `parse_points` does, or why there is none.
-
-    >>> read_points("There are none.").reason, read_points("It is on the left.").reason
-    ('refusal', 'none')
-    """
     if not isinstance(text, str):
         raise InputError(f"Expected a model's text, not {brief(text)}.")
     order = "xy" if frame is None else as_frame(frame).order
     found = places_in(text)
     if isinstance(found, str):
-        return PointReading(np.zeros((0, 2)), found)
-    return PointReading(np.array([center_in_order(place, order) for place in found], np.float64))
+        return np.zeros((0, 2))
+    return np.array([center_in_order(place, order) for place in found], np.float64)
 
 
 def center(numbers: Numbers) -> Numbers:
