@@ -131,7 +131,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     **{read.__name__: read for read in (pope.read_officially, vlmevalkit.read_yes_no, videorefer_q.read_letter)},
     "final_words, opened": partial(rm.final_words, marks=("<a", "]"), opened=True),
     **{read.__name__: read for read in (rm.final_words, sections.without_reasoning, sections.answer_tag_count)},
-    "final_section_with_call": sections.final_section_with_call,
+    "tool_calls": sections.tool_calls,
     "before a question": lambda text: rm.final_words(text + "\nQuestion: why?"),
     "parse_points": rm.parse_points,
     **{f"click, {name}": getattr(gui_readers, name) for name in ("lmms_eval", "lmms_eval_box", "vlmevalkit")},

@@ -4,7 +4,7 @@ import pytest
 
 import regionmetrics as rm
 from regionmetrics.cli import main
-from regionmetrics.parsing.sections import answer_tag_count, final_section_with_call, last_tool_call, without_reasoning
+from regionmetrics.parsing.sections import answer_tag_count, tool_calls, without_reasoning
 
 # The start of each family's reasoning, what ends it, and what follows the answer.
 FAMILIES = [
@@ -112,31 +112,31 @@ def test_an_invented_question_is_left_out(own, invented):
 
 
 @pytest.mark.parametrize(
-    ("text", "call", "words"),
+    ("text", "calls", "words"),
     [
-        ("(5, 6)", None, "(5, 6)"),
-        ("<think>(1, 2)</think>Go.<tool_call>zoom</tool_call><tool_call>click</tool_call>", "click", "Go.\nclick"),
-        ("<answer>B</answer><tool_call>click", "click", "B\nclick"),
-        ("<tool_call>click</tool_call>\nuser\n<tool_response>(1, 2)</tool_response>", "click", "click"),
-        ("<tool_call>zoom</tool_call>\nuser\n<tool_response>(1, 2)</tool_response>\nassistant\nNo.", None, "No."),
-        ("<tool_response><tool_call>click</tool_call></tool_response>No.", None, "No."),
-        ("<think><tool_call>click</tool_call></think>No.", None, "No."),
-        ("<think><tool_call>click</tool_call> or", None, ""),
-        ("Answer: B\nQuestion: Where?\n<tool_call>click</tool_call>", None, "Answer: B"),
-        ("[THINK]Hm.[/THINK][TOOL_CALLS]click[ARGS]{}</s>", "click[ARGS]{}", "click[ARGS]{}"),
-        ("<seed:tool_call>click</seed:tool_call><seed:eos>", "click", "click"),
+        ("(5, 6)", [], "(5, 6)"),
+        ("<think>(1, 2)</think>Go.<tool_call>zoom</tool_call><tool_call>click</tool_call>", ["zoom", "click"], "Go."),
+        ("<answer>B</answer><tool_call>click", ["click"], "B"),
+        ("<tool_call>click</tool_call>\nuser\n<tool_response>(1, 2)</tool_response>", ["click"], ""),
+        ("<tool_call>zoom</tool_call>\nuser\n<tool_response>(1, 2)</tool_response>\nassistant\nNo.", [], "No."),
+        ("<tool_response><tool_call>click</tool_call></tool_response>No.", [], "No."),
+        ("<think><tool_call>click</tool_call></think>No.", [], "No."),
+        ("<think><tool_call>click</tool_call> or", [], ""),
+        ("Answer: B\nQuestion: Where?\n<tool_call>click</tool_call>", [], "Answer: B"),
+        ("[THINK]Hm.[/THINK][TOOL_CALLS]click[ARGS]{}</s>", ["click[ARGS]{}"], ""),
+        ("<seed:tool_call>click</seed:tool_call><seed:eos>", ["click"], ""),
         (
             "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>commentary to=f<|message|>{}",
-            "{}",
-            "{}",
+            ["{}"],
+            "",
         ),
-        ("<|start|>assistant to=f<|channel|>commentary json<|message|>{}<|call|>", "{}", "{}"),
-        ("analysisHm.assistantcommentary to=f json{}", "f json{}", "f json{}"),
-        ("commentary to=f json{}", "f json{}", "f json{}"),
+        ("<|start|>assistant to=f<|channel|>commentary json<|message|>{}<|call|>", ["{}"], ""),
+        ("analysisHm.assistantcommentary to=f json{}", ["f json{}"], ""),
+        ("commentary to=f json{}", ["f json{}"], ""),
     ],
 )
-def test_the_last_tool_call_can_be_kept(text, call, words):
-    assert (last_tool_call(text), final_section_with_call(text)) == (call, words)
+def test_tool_calls_are_kept_apart_from_the_final_words(text, calls, words):
+    assert (tool_calls(text), rm.final_words(text)) == (calls, words)
 
 
 @pytest.mark.parametrize("reply", [" 8 9\n", "<answer>1</answer>", "Yes.\nQuestion: why?<|im_end|>", "a\nuser\nb"])

@@ -81,25 +81,14 @@ def final_section(text: str) -> str:
     return words if tagged is None else tagged
 
 
-def last_tool_call(text: str) -> str | None:
-    """Return the content of the last tool call after the reasoning of the model's last turn, if there is one.
-
-    >>> last_tool_call("<think>Not there.</think>I click.<tool_call>click(5, 6)</tool_call>")
-    'click(5, 6)'
-    """
-    calls = tool_calls(text)
-    return calls[-1] if calls else None
-
-
 def tool_calls(text: str) -> list[str]:
-    """Return the content of each tool call after the reasoning of the model's last turn."""
+    """Return the content of each tool call after the reasoning of the model's last turn.
+
+    >>> tool_calls("<think>Not there.</think>I click.<tool_call>click(5, 6)</tool_call>")
+    ['click(5, 6)']
+    """
     calls = [] if is_plain(text) else _last_turn(text).rest.split("<tool_call>")[1:]
     return [call.partition("</tool_call>")[0] for call in calls]
-
-
-def final_section_with_call(text: str) -> str:
-    """Return `final_section`, then `last_tool_call` on a line of its own, for tasks in which a call is an answer."""
-    return f"{final_section(text).rstrip()}\n{last_tool_call(text) or ''}".strip()
 
 
 def is_plain(text: str) -> bool:
