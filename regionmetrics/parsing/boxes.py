@@ -79,7 +79,7 @@ def parse_boxes(text: str) -> Floats:
     >>> parse_boxes('[{"bbox_2d": [1, 2, 30, 40]}, {"bbox_2d": [5, 6, 7').tolist()
     [[1.0, 2.0, 30.0, 40.0]]
     """
-    return np.array(boxes_in(_checked(text))).reshape(-1, 4)
+    return np.array(complete_boxes(_checked(text))).reshape(-1, 4)
 
 
 def read_box(text: str, which: Literal["first", "last"] = "first") -> BoxReading:
@@ -172,7 +172,7 @@ def _may_conclude(text: str) -> bool:
     return "inal " in text or "boxed" in text
 
 
-def boxes_in(text: str) -> list[Box]:
+def complete_boxes(text: str) -> list[Box]:
     """Return the boxes that `scan` finds."""
     if only := _ONLY.match(text):
         return [tuple(map(float, filter(None, only.groups())))]

@@ -11,7 +11,7 @@ from regionmetrics.core.cells import as_box, as_number, is_blank, is_nested, unw
 from regionmetrics.core.kinds import Kind, as_reply, clean_boxes, clean_texts
 from regionmetrics.errors import InputError, brief
 from regionmetrics.geometry.arrays import Bools, Floats
-from regionmetrics.parsing.boxes import boxes_in, read_boxes
+from regionmetrics.parsing.boxes import complete_boxes, read_boxes
 from regionmetrics.parsing.chats import is_chat
 from regionmetrics.parsing.literals import structured
 from regionmetrics.parsing.named_boxes import Corners, from_keys, usual_key
@@ -167,7 +167,7 @@ def chosen(prediction: BoxPrediction, which: Which) -> str | Parsed | None:
 def all_boxes(prediction: BoxPrediction) -> list[Sequence[float]]:
     """Return every box of a prediction: of a text, those of its final answer, else those of the model's last turn."""
     if isinstance(prediction, str):
-        return [*(boxes_in(final_section(prediction)) or boxes_in(last_turn(prediction)))]
+        return [*(complete_boxes(final_section(prediction)) or complete_boxes(last_turn(prediction)))]
     if prediction is None:
         return []
     return list(map(numbers_of, prediction if isinstance(prediction, tuple) else [prediction]))

@@ -17,7 +17,7 @@ from regionmetrics.geometry.frames import PIXELS, Frame, as_frame, change_frame,
 from regionmetrics.integrations.rewards.base import Columns
 from regionmetrics.integrations.rewards.framed import FramedReward, as_threshold
 from regionmetrics.limits import MAX_COORDINATE
-from regionmetrics.parsing.boxes import boxes_in, read_box
+from regionmetrics.parsing.boxes import complete_boxes, read_box
 from regionmetrics.parsing.named_boxes import as_stated
 from regionmetrics.results.columns import ArrayColumn, Column, as_numbers
 from regionmetrics.tasks.box import Box
@@ -145,7 +145,7 @@ def _only_box(answer: str) -> tuple[float, ...] | None:
     """Return the box of a final answer, unless it has several different ones."""
     if len(_NUMBER.findall(answer)) < 8:  # too few for two boxes, which spares the slower scan
         return read_box(answer).box
-    boxes = set(boxes_in(answer))
+    boxes = set(complete_boxes(answer))
     if len(boxes) > 1:
         return None
     box = read_box(answer).box
