@@ -123,9 +123,11 @@ class Boxes(BoxSetScorer):
         **UNREADABLE_BOXES,
     }
 
-    threshold: float = option(0.5, "The IoU that two boxes must pass to match.", ge=0, le=1)
+    threshold: float = option(0.5, "Two boxes can match if their IoU is over this.", ge=0, le=1)
     inclusive: bool = option(False, "Whether an IoU that equals the threshold is a hit.")
-    matching: Method = option("optimal", "Whether the most matches are found, or the best free pair is taken in turn.")
+    matching: Method = option(
+        "optimal", "optimal finds the most matches. greedy repeatedly takes the free pair with the best IoU."
+    )
     generalized: bool = option(False, "Whether generalized IoU takes the place of IoU.")
 
     def report(self) -> Report:

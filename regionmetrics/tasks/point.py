@@ -51,10 +51,12 @@ class Point(Located):
     }
 
     points: Counting = option(
-        "first", "How several points count: the first alone, any of them, all of them, or the share in the region."
+        "first", "Which of several points must be in the region. With share, the item scores the share that is."
     )
     snap: Snap = option("none", "Whether a point is truncated or rounded to whole pixels before it is tested.")
-    edges: Edges = option("included", "Whether a region has its edges. inset moves a box's far edges one pixel in.")
+    edges: Edges = option(
+        "included", "Whether a point on an edge is inside. inset moves a box's right and bottom edges one pixel in."
+    )
 
     def report(self) -> Report:
         return Report((mean("accuracy", "score"), *TARGET_METRICS))

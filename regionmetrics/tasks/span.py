@@ -83,10 +83,15 @@ class Span(Scorer):
 
     time_unit: str = option(
         "seconds",
-        "What a bare number counts: seconds, milliseconds, minutes, frames, or shares of the duration as unit (0-1) "
-        "or grid100.",
+        "The unit of bare numbers: seconds, milliseconds, minutes or frames. unit (0-1) and grids such as grid100 are "
+        "shares of the duration.",
     )
-    fps: float | None = option(None, "The rate of the frames that the model counts.", gt=0, allow_inf_nan=False)
+    fps: float | None = option(
+        None,
+        "The frame rate, for a model that counts frames. Without it, the column `fps` is used.",
+        gt=0,
+        allow_inf_nan=False,
+    )
     span: Which = option("first", "Which span of the final answer counts.")
     inclusive: bool = option(True, "Whether an IoU that equals the threshold is a hit.")
     swap_ends: bool = option(False, "Whether an inverted span is put in order.")

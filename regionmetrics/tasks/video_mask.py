@@ -47,10 +47,10 @@ class VideoMask(Scorer):
 
     skip_ends: bool = option(False, "Whether each video's first and last frame are left out.")
     void: Literal["skip", "background"] = option(
-        "skip", "Whether true pixels with the index 255 are cleared in the prediction too, or count as background."
+        "skip", "skip leaves true pixels with the index 255 out of both masks. background counts them as background."
     )
     objects: Literal["index", "matched"] = option(
-        "index", "Whether a true object gets the predicted one of its index, or they are matched for the best J&F."
+        "index", "index pairs objects that have the same index. matched finds the pairs with the best J&F."
     )
 
     def read_paths(self, paths: list[Path], is_references: bool) -> Iterable[Record] | None:
