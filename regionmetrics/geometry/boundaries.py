@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from regionmetrics.errors import InputError
 from regionmetrics.geometry.arrays import Bools, Floats
-from regionmetrics.geometry.coco import Size, as_dense, as_size, to_dense
-from regionmetrics.geometry.masks import as_batch
+from regionmetrics.geometry.coco import Size, as_dense, to_dense
+from regionmetrics.geometry.masks import as_batch, optional_size
 from regionmetrics.geometry.runs import check_sizes
 from regionmetrics.geometry.types import Array, MaskLike, MaskOrMasks, SingleMask
 
@@ -55,7 +55,7 @@ def boundary_f(
     >>> boundary_f([[1, 0, 0, 0]], [[1, 1, 0, 0]]), boundary_f([[1, 0, 0, 0]], [[1, 1, 1, 0]])
     (1.0, 0.0)
     """
-    size = None if width is None and height is None else as_size(height, width)
+    size = optional_size(width, height)
     (first, is_one_first), (second, is_one_second) = as_batch(a), as_batch(b)
     if is_one_first:
         first *= len(second)

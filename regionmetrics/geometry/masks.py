@@ -92,7 +92,7 @@ def mask_overlap(
     >>> mask_overlap([[1, 1, 0]], [[0, 1, 1]])
     (1, 3)
     """
-    shared, union, is_one_pair = _paired_overlap(a, b, ignore, _size(width, height))
+    shared, union, is_one_pair = _paired_overlap(a, b, ignore, optional_size(width, height))
     return (int(shared[0]), int(union[0])) if is_one_pair else (shared, union)
 
 
@@ -206,7 +206,7 @@ def mask_iou(
     >>> mask_iou({"size": [2, 2], "counts": [0, 2, 2]}, [[1, 1], [1, 1]])
     0.5
     """
-    shared, union, is_one_pair = _paired_overlap(a, b, ignore, _size(width, height))
+    shared, union, is_one_pair = _paired_overlap(a, b, ignore, optional_size(width, height))
     return int(shared[0]) / max(int(union[0]), 1) if is_one_pair else ratio(shared, union)
 
 
@@ -227,7 +227,7 @@ def mask_overlap_matrix(
         width: The image's width in pixels, which only polygons need.
         height: The image's height, likewise.
     """
-    size = _size(width, height)
+    size = optional_size(width, height)
     batches = as_batch(a)[0], as_batch(b)[0]
     if not all(batches):
         empty = np.zeros((len(batches[0]), len(batches[1])), np.int64)
@@ -274,7 +274,7 @@ def mask_to_box(masks: MaskOrMasks, *, width: int | None = None, height: int | N
     [1.0, 1.0, 3.0, 2.0]
     """
     batch, single = as_batch(masks)
-    boxes = runs.tight_boxes(to_runs(batch, _size(width, height))) if batch else np.zeros((0, 4))
+    boxes = runs.tight_boxes(to_runs(batch, optional_size(width, height))) if batch else np.zeros((0, 4))
     return boxes[0] if single else boxes
 
 
@@ -295,7 +295,8 @@ def box_to_mask(boxes: BoxOrBoxes, *, width: int, height: int) -> Bools:
     return mask
 
 
-def _size(width: int | None, height: int | None) -> Size | None:
+def optional_size(width: int | None, height: int | None) -> Size | None:
+    """Return the height and width of the image, if the caller has stated either."""
     return None if width is None and height is None else as_size(height, width)
 
 

@@ -14,8 +14,8 @@ from regionmetrics.errors import InputError, brief
 from regionmetrics.geometry import runs
 from regionmetrics.geometry.arrays import Bools, Floats, as_floats, ratio
 from regionmetrics.geometry.boxes import as_boxes
-from regionmetrics.geometry.coco import as_rings, as_size, to_runs
-from regionmetrics.geometry.masks import as_batch
+from regionmetrics.geometry.coco import as_rings, to_runs
+from regionmetrics.geometry.masks import as_batch, optional_size
 from regionmetrics.geometry.types import BoxOrBoxes, MaskOrMasks, PointOrPoints, PolygonLike
 
 _PAIRS = 250_000  # of points and edges at a time
@@ -120,7 +120,7 @@ def points_in_masks(
     _check_paired(len(at), len(batch), "masks")
     if not len(at) or not batch:
         return np.zeros(0, bool)
-    size = None if width is None and height is None else as_size(height, width)
+    size = optional_size(width, height)
     count = max(len(at), len(batch))
     owners = np.broadcast_to(np.arange(len(batch)), count)
     return runs.contain(to_runs(batch, size), owners, np.broadcast_to(at, (count, 2)))

@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from regionmetrics.errors import InputError, brief
 from regionmetrics.parsing.pairs import paired
 from regionmetrics.parsing.revisions import CONDITION, corrected, refuses, second_thoughts
-from regionmetrics.parsing.sections import boxed_values, final_section
+from regionmetrics.parsing.sections import boxed_values, checked_text, final_section
 
 WINDOW = 2_000  # characters read at each end of a reply, where its answer stands
 
@@ -252,9 +251,7 @@ def _introduces_answer(phrase: re.Match[str]) -> bool:
 
 def uncorrected_text(text: object) -> str:
     """Return the final section of a reply, refusing what is not text."""
-    if not isinstance(text, str):
-        raise InputError(f"Expected a model's text, not {brief(text)}.")
-    return _CONFIDENCE.sub("", final_section(text)).strip()
+    return _CONFIDENCE.sub("", final_section(checked_text(text))).strip()
 
 
 def from_last_correction(section: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from regionmetrics.parsing.absence import says_no_target
-from regionmetrics.parsing.boxes import Box, scan
+from regionmetrics.parsing.boxes import Box, complete_boxes, most_telling, scan
 from regionmetrics.parsing.named_boxes import Corners
 from regionmetrics.parsing.revisions import after_retraction
 from regionmetrics.parsing.sections import boxed_values, final_section, is_cut_off
@@ -21,7 +21,6 @@ _CLOSING_REFUSAL = re.compile(
 )
 _END = 400  # characters in which that is sought
 _BARE_ROW = re.compile(r"\s*(?:\d+(?:\.\d+)?(?:, ?| )){3}\d+(?:\.\d+)?\s*")
-_MOST_TELLING = ("none", "point", "wrong_count", "cut_off")
 
 
 def boxes_in(text: str) -> list[Box] | str:
@@ -34,7 +33,7 @@ def boxes_in(text: str) -> list[Box] | str:
     conclusion = _CONCLUSION.split(words)[-1]
     # Prose often names the boxes that a marked answer then lists again.
     marked = "\n".join(boxed_values(conclusion) or conclusion.split("```")[1::2])
-    if boxes := _bare_rows(marked or conclusion) or _keyed(marked, _boxes(marked)):
+    if boxes := _bare_rows(marked or conclusion) or _keyed(marked, complete_boxes(marked)):
         return boxes
     for part in dict.fromkeys((conclusion, words)):
         found = list(scan(part))
@@ -46,15 +45,11 @@ def boxes_in(text: str) -> list[Box] | str:
         failures |= {reason for reason in found if isinstance(reason, str)}
         if failures == {"none"} and says_no_target(part):
             return "refusal"
-    return max(failures, key=_MOST_TELLING.index)
-
-
-def _boxes(text: str) -> list[Box]:
-    return [box for box in scan(text) if not isinstance(box, str)]
+    return most_telling(failures)
 
 
 def _under_keys(text: str) -> list[Box]:
-    return [box for value in _UNDER_KEY.findall(text) for box in _boxes(value)]
+    return [box for value in _UNDER_KEY.findall(text) for box in complete_boxes(value)]
 
 
 def _has_names(boxes: list[Box]) -> bool:
@@ -69,10 +64,10 @@ def _keyed(text: str, boxes: list[Box]) -> list[Box]:
 def _is_all_prose(text: str, boxes: list[Box]) -> bool:
     """Whether no box is part of the data in a text, where a null is only one more entry."""
     first_object = text.find("{")
-    return not _has_names(boxes) and (first_object < 0 or not _boxes(text[first_object:]))
+    return not _has_names(boxes) and (first_object < 0 or not complete_boxes(text[first_object:]))
 
 
 def _bare_rows(text: str) -> list[Box]:
     """Return the boxes of a text that is nothing but rows of four numbers."""
     rows = [row for row in re.split(r"[;\n]", text) if row.strip()]
-    return [box for row in rows for box in _boxes(row.strip())] if all(map(_BARE_ROW.fullmatch, rows)) else []
+    return [box for row in rows for box in complete_boxes(row.strip())] if all(map(_BARE_ROW.fullmatch, rows)) else []

@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from regionmetrics.errors import InputError, brief
+from regionmetrics.errors import InputError
 from regionmetrics.geometry.arrays import Floats
 from regionmetrics.limits import MAX_COORDINATE
 from regionmetrics.parsing.named_boxes import KEY, Corners, FromSize, from_keys, usual_key
 from regionmetrics.parsing.patterns import deferred
 from regionmetrics.parsing.revisions import after_retraction
-from regionmetrics.parsing.sections import final_section, is_cut_off, is_plain, last_tagged, last_turn
+from regionmetrics.parsing.sections import checked_text, final_section, is_cut_off, is_plain, last_tagged, last_turn
 
 Box = tuple[float, ...]
 
@@ -79,7 +79,7 @@ def parse_boxes(text: str) -> Floats:
     >>> parse_boxes('[{"bbox_2d": [1, 2, 30, 40]}, {"bbox_2d": [5, 6, 7').tolist()
     [[1.0, 2.0, 30.0, 40.0]]
     """
-    return np.array(complete_boxes(_checked(text))).reshape(-1, 4)
+    return np.array(complete_boxes(checked_text(text))).reshape(-1, 4)
 
 
 def read_box(text: str, which: Literal["first", "last"] = "first") -> BoxReading:
@@ -96,7 +96,7 @@ def read_box(text: str, which: Literal["first", "last"] = "first") -> BoxReading
     """
     if which not in ("first", "last"):
         raise InputError(f"which is 'first' or 'last', not {which!r}.")
-    final, box, failures = final_section(_checked(text)), None, {"none"}
+    final, box, failures = final_section(checked_text(text)), None, {"none"}
     conclusion = _conclusion(final)
     if plain := _ONLY.match(conclusion) or (which == "first" and _plain_box(conclusion)):
         return BoxReading(tuple(map(float, filter(None, plain.groups()))))
@@ -112,7 +112,12 @@ def read_box(text: str, which: Literal["first", "last"] = "first") -> BoxReading
             return BoxReading(box)
     if text.rstrip().endswith(("[", "(", "<box>")) or is_cut_off(text):
         failures.add("cut_off")
-    return BoxReading(None, max(failures, key=_MOST_TELLING.index))
+    return BoxReading(None, most_telling(failures))
+
+
+def most_telling(failures: set[str]) -> str:
+    """Return the one of a text's reasons for having no box that says the most."""
+    return max(failures, key=_MOST_TELLING.index)
 
 
 def _plain_box(text: str) -> re.Match[str] | None:
@@ -276,9 +281,3 @@ def _box(numbers: Sequence[str]) -> Box | str:
 
 def _in_range(box: Box) -> Box | str:
     return box if max(box) <= MAX_COORDINATE and min(box) >= -MAX_COORDINATE else "none"
-
-
-def _checked(text: object) -> str:
-    if not isinstance(text, str):
-        raise InputError(f"Expected a model's text, not {brief(text)}.")
-    return text

@@ -7,19 +7,24 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from regionmetrics.errors import InputError, brief
 from regionmetrics.geometry.arrays import Floats
 from regionmetrics.geometry.frames import Frame, as_frame
 from regionmetrics.limits import MAX_COORDINATE
 from regionmetrics.parsing.absence import says_no_target
-from regionmetrics.parsing.boxes import scan
+from regionmetrics.parsing.boxes import complete_boxes, scan
 from regionmetrics.parsing.named_boxes import Corners
 from regionmetrics.parsing.point_calls import is_call, only_looks, purpose
 from regionmetrics.parsing.point_mentions import NamedPoint, mentions, pattern, tagged_points, without_markup
 from regionmetrics.parsing.point_mentions import Numbers as Numbers
 from regionmetrics.parsing.point_roles import Placed, from_conclusion, is_offered, with_roles
 from regionmetrics.parsing.revisions import after_retraction
-from regionmetrics.parsing.sections import after_reasoning_with_calls, final_section, is_cut_off, tool_calls
+from regionmetrics.parsing.sections import (
+    after_reasoning_with_calls,
+    checked_text,
+    final_section,
+    is_cut_off,
+    tool_calls,
+)
 
 _CONCLUSION = re.compile(r"Final [Aa]nswer|\\boxed|(?:\A|\n)\W{0,3}Action\W{0,2}:")
 _OPEN_END = pattern(
@@ -42,10 +47,8 @@ def parse_points(text: str, *, frame: Frame | str | None = None) -> Floats:
     >>> parse_points('{"x": 800, "y": 200}', frame="gemini").tolist()
     [[200.0, 800.0]]
     """
-    if not isinstance(text, str):
-        raise InputError(f"Expected a model's text, not {brief(text)}.")
     order = "xy" if frame is None else as_frame(frame).order
-    found = places_in(text)
+    found = places_in(checked_text(text))
     if isinstance(found, str):
         return np.zeros((0, 2))
     return np.array([center_in_order(place, order) for place in found], np.float64)
@@ -128,7 +131,7 @@ def _most_telling(placed: Sequence[Placed], text: str) -> list[Numbers]:
     if chosen := named or (boxes if is_beside_box else points) or direct:
         return numbers(chosen)
     has_tokens = "<loc" in text or "<patch" in text or "<box>" in text
-    return [box for box in scan(text) if not isinstance(box, str)] if has_tokens else []
+    return [*complete_boxes(text)] if has_tokens else []
 
 
 def _named_boxes(text: str) -> list[Numbers]:

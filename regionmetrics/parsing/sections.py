@@ -56,11 +56,17 @@ def final_words(text: str, *, marks: tuple[str, str] | None = None, opened: bool
     >>> final_words("It may be A, but", opened=True)
     ''
     """
-    if not isinstance(text, str):
-        raise InputError(f"Expected a model's text, not {brief(text)}.")
+    checked_text(text)
     if not isinstance(opened, bool):
         raise InputError(f"opened is True or False, not {brief(opened)}.")
     return final_section(with_usual_marks(text, marks, opened)).strip()
+
+
+def checked_text(text: object) -> str:
+    """Return a model's text, refusing anything else."""
+    if not isinstance(text, str):
+        raise InputError(f"Expected a model's text, not {brief(text)}.")
+    return text
 
 
 def final_section(text: str) -> str:

@@ -6,11 +6,10 @@ import re
 
 import numpy as np
 
-from regionmetrics.errors import InputError, brief
 from regionmetrics.geometry.arrays import Floats
 from regionmetrics.limits import MAX_REGIONS
 from regionmetrics.parsing.revisions import after_retraction
-from regionmetrics.parsing.sections import final_section, is_cut_off
+from regionmetrics.parsing.sections import checked_text, final_section, is_cut_off
 from regionmetrics.parsing.span_mentions import PARTIAL, Written, mentions
 
 _FINAL = re.compile(r"\bfinal answer|(?=\\boxed)", re.IGNORECASE)
@@ -35,9 +34,7 @@ def parse_spans(text: str) -> Floats:
     >>> parse_spans('[{"start": 2.5, "end": 7}, {"start": 9, "end": 1').tolist()
     [[2.5, 7.0]]
     """
-    if not isinstance(text, str):
-        raise InputError(f"Expected a model's text, not {brief(text)}.")
-    found = spans_in(text)
+    found = spans_in(checked_text(text))
     spans = [] if isinstance(found, str) else [span[:2] for span in found if span.unit in (None, "seconds")]
     return np.array(spans, np.float64).reshape(-1, 2)
 

@@ -37,7 +37,7 @@ from regionmetrics.tasks.box_cells import (
 )
 from regionmetrics.tasks.framed import Framed, frame_of_references
 from regionmetrics.tasks.misses import box_miss_kinds
-from regionmetrics.tasks.named_truth import check_format_fits_names
+from regionmetrics.tasks.named_truth import as_corners, check_format_fits_names, inverted_error
 from regionmetrics.tasks.place_ballots import by_overlap
 from regionmetrics.tasks.regions import known_size, true_masks
 
@@ -169,9 +169,7 @@ class BoxScorer(Framed):
 
     def true_corners(self, written: Floats) -> Floats:
         """Return true boxes as x1, y1, x2, y2."""
-        # Rounding keeps 0.1 + 0.2 the 0.3 that a file of corners would have.
-        is_corners = self.reference_format == "xyxy"
-        return written if is_corners else convert_boxes(written, self.reference_format, "xyxy").round(9)
+        return as_corners(written, self.reference_format)
 
     def _shown(self, batch: Batch) -> Column:
         cells = batch.predictions
@@ -266,11 +264,7 @@ class Box(BoxScorer):
         truth = batch.remember(("true boxes", self.reference_format), lambda: self._true_boxes(batch))
         if (inverted := any_in_row(truth[:, 2:] < truth[:, :2])).any():
             at = int(inverted.argmax())
-            raise batch.error(
-                at,
-                f"The reference {batch.references[at]} is inverted as {self.reference_format}. For boxes that are "
-                "x, y, w, h, as COCO's are, pass reference_format=xywh.",
-            )
+            raise inverted_error(batch, at, batch.references[at], self.reference_format)
         return truth, frame
 
     def _true_boxes(self, batch: Batch) -> Floats:

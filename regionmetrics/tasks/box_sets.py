@@ -11,12 +11,11 @@ import numpy as np
 from regionmetrics.core.cells import as_list, as_number, as_python, unwrapped
 from regionmetrics.core.kinds import MALFORMED, Kind, as_reply, clean_texts
 from regionmetrics.errors import InputError, brief
-from regionmetrics.limits import MAX_REGIONS
 from regionmetrics.parsing.absence import says_no_target
 from regionmetrics.parsing.box_lists import boxes_in
 from regionmetrics.parsing.chats import is_chat
 from regionmetrics.tasks.box_cells import Parsed, are_boxes, as_box_prediction, listed, numbers_of
-from regionmetrics.tasks.named_truth import BOX_KEYS, named_corners
+from regionmetrics.tasks.named_truth import BOX_KEYS, check_box_count, named_corners
 
 BoxSetPrediction = str | list[Parsed] | None
 
@@ -59,8 +58,7 @@ def _as_reference(cell: Any) -> list[list[float]]:
     )
     if not isinstance(boxes, list) or not is_whole or not all(isinstance(box, list) for box in boxes):
         raise InputError(f"The reference is a list of boxes of four numbers, or [] for no target, not {brief(cell)}.")
-    if len(boxes) > MAX_REGIONS:
-        raise InputError(f"The reference has more boxes than the limit of {MAX_REGIONS:,}.")
+    check_box_count(boxes)
     return [list(numbers_of(box)) for box in boxes]
 
 

@@ -17,7 +17,7 @@ from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import Row, each
 from regionmetrics.core.scorer import Scorer
 from regionmetrics.core.verdicts import Measured, Reason
-from regionmetrics.errors import InputError, brief
+from regionmetrics.errors import InputError
 from regionmetrics.geometry.arrays import Ints, ratio
 from regionmetrics.geometry.boxes import box_iou
 from regionmetrics.geometry.coco import Size, as_size, canonical_rles, to_dense, to_rle
@@ -26,7 +26,7 @@ from regionmetrics.parsing.literals import structured
 from regionmetrics.results.columns import Column
 from regionmetrics.results.metrics import Report, mean
 from regionmetrics.results.result import Result
-from regionmetrics.tasks.misses import miss_kinds
+from regionmetrics.tasks.misses import miss_kinds, text_warnings
 from regionmetrics.tasks.regions import (
     REGION,
     REGION_WITH_FILLED_LINES,
@@ -151,11 +151,7 @@ class Mask(Scorer):
 
     def warnings(self, result: Result) -> list[str]:
         warnings, counts = super().warnings(result), result.counts
-        if texts := [item["text"] for item in result.unreadable() if item["reason"] == "no_mask"]:
-            warnings.append(
-                f"{len(texts)} predictions are text, not masks, and count as misses (such as {brief(min(texts))}). "
-                "Give RLE, arrays, or polygons with `width` and `height`."
-            )
+        warnings += text_warnings(result, "Give RLE, arrays, or polygons with `width` and `height`.")
         if counts.get("unpainted"):
             warnings.append(
                 f"{counts['unpainted']} items have a shape that covers no pixel of the image, and score 0. Check that "

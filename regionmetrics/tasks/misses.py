@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from regionmetrics.errors import brief
 from regionmetrics.geometry.arrays import Floats, Ints, Names
+from regionmetrics.results.result import Result
 
 _KINDS = np.array(["elsewhere", "too_small", "too_large", "shifted", "low_iou"], object)
 _BARELY = 0.1  # of the smaller region
@@ -33,3 +35,13 @@ def box_miss_kinds(boxes: Floats, truth: Floats) -> Names:
 def _areas(x1: Floats, y1: Floats, x2: Floats, y2: Floats) -> Floats:
     areas: Floats = np.maximum(x2 - x1, 0) * np.maximum(y2 - y1, 0)
     return areas
+
+
+def text_warnings(result: Result, remedy: str) -> list[str]:
+    """Warn of predictions that miss because they are text, where masks are scored."""
+    texts = [item["text"] for item in result.unreadable() if item["reason"] == "no_mask"]
+    if not texts:
+        return []
+    return [
+        f"{len(texts)} predictions are text, not masks, and count as misses (such as {brief(min(texts))}). {remedy}"
+    ]

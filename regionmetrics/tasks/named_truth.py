@@ -1,14 +1,15 @@
-"""True boxes that are written as objects: with named corners, or under a key beside a label."""
+"""True boxes: those with named corners or beside a label, and the checks that every task makes of them."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any
 
 from regionmetrics.core.batch import Batch
 from regionmetrics.core.cells import as_box
 from regionmetrics.errors import InputError
-from regionmetrics.geometry.boxes import BoxFormat
+from regionmetrics.geometry.arrays import Floats
+from regionmetrics.geometry.boxes import BoxFormat, convert_boxes
 from regionmetrics.limits import MAX_REGIONS
 from regionmetrics.parsing.literals import structured
 from regionmetrics.parsing.named_boxes import Corners, from_keys, usual_key
@@ -37,8 +38,7 @@ def named_corners(value: Any) -> list[NamedCorners]:
         if len(sides) != 4 or not isinstance(corners, Corners):
             return []
         boxes.append(NamedCorners(as_box(list(corners))))
-    if len(boxes) > MAX_REGIONS:
-        raise InputError(f"The reference has more boxes than the limit of {MAX_REGIONS:,}.")
+    check_box_count(boxes)
     return boxes
 
 
@@ -47,6 +47,27 @@ def labelled_box(value: Any) -> Any:
     if not isinstance(value, Mapping) or value.keys() & _OTHER_FORMS:
         return None
     return next((structured(value[key]) for key in BOX_KEYS if value.get(key) is not None), None)
+
+
+def check_box_count(boxes: Sized) -> None:
+    """Refuse a reference that has too many boxes."""
+    if len(boxes) > MAX_REGIONS:
+        raise InputError(f"The reference has more boxes than the limit of {MAX_REGIONS:,}.")
+
+
+def as_corners(written: Floats, box_format: BoxFormat) -> Floats:
+    """Return true boxes as x1, y1, x2, y2."""
+    # Rounding keeps 0.1 + 0.2 the 0.3 that a file of corners would have.
+    return written if box_format == "xyxy" else convert_boxes(written, box_format, "xyxy").round(9)
+
+
+def inverted_error(batch: Batch, item: int, box: object, box_format: BoxFormat) -> InputError:
+    """Return the error for an item's true box whose corners are in the wrong order."""
+    return batch.error(
+        item,
+        f"The reference {box} is inverted as {box_format}. For boxes that are x, y, w, h, as COCO's are, pass "
+        "reference_format=xywh.",
+    )
 
 
 def check_format_fits_names(box_format: BoxFormat, batch: Batch) -> None:

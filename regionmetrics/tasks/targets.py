@@ -14,15 +14,22 @@ from regionmetrics.core.rows import Row, each
 from regionmetrics.errors import InputError, brief
 from regionmetrics.geometry import runs
 from regionmetrics.geometry.arrays import Bools, Floats, Ints
-from regionmetrics.geometry.boxes import BoxFormat, convert_boxes
+from regionmetrics.geometry.boxes import BoxFormat
 from regionmetrics.geometry.coco import BLOCK, as_rings, canonical_rles, to_rle, to_runs
 from regionmetrics.geometry.matching import pairs_within
 from regionmetrics.geometry.nested import check_no_detections
 from regionmetrics.geometry.points import in_rings
-from regionmetrics.limits import MAX_REGIONS
 from regionmetrics.results.columns import ArrayColumn, Column
 from regionmetrics.tasks.box_cells import are_boxes, is_corner_pair, listed
-from regionmetrics.tasks.named_truth import NamedCorners, check_format_fits_names, labelled_box, named_corners
+from regionmetrics.tasks.named_truth import (
+    NamedCorners,
+    as_corners,
+    check_box_count,
+    check_format_fits_names,
+    inverted_error,
+    labelled_box,
+    named_corners,
+)
 from regionmetrics.tasks.regions import Region, as_region, known_size, true_masks
 from regionmetrics.tasks.several import Several
 
@@ -88,8 +95,7 @@ def _has_fractions(parts: Sequence[Sequence[Any]]) -> bool:
 
 
 def _boxes(boxes: Sequence[Any]) -> list[float] | Region:
-    if len(boxes) > MAX_REGIONS:
-        raise InputError(f"The reference has more boxes than the limit of {MAX_REGIONS:,}.")
+    check_box_count(boxes)
     corners = [box if isinstance(box, NamedCorners) else as_box(box) for box in boxes]
     return {"boxes": corners} if len(corners) > 1 else corners[0] if corners else []
 
@@ -111,15 +117,10 @@ TARGET = Kind("a box, several, a polygon or a mask; [] where there is no target"
 def true_corners(written: Several, box_format: BoxFormat, batch: Batch) -> Floats:
     """Return true boxes as x1, y1, x2, y2, refusing any that is inverted."""
     check_format_fits_names(box_format, batch)
-    # Rounding keeps 0.1 + 0.2 the 0.3 that a file of corners would have.
-    corners = written.values if box_format == "xyxy" else convert_boxes(written.values, box_format, "xyxy").round(9)
+    corners = as_corners(written.values, box_format)
     if (inverted := (corners[:, 2:] < corners[:, :2]).any(axis=1)).any():
         at = int(inverted.argmax())
-        raise batch.error(
-            int(written.owners[at]),
-            f"The reference {written.values[at].tolist()} is inverted as {box_format}. For boxes that are x, y, w, h, "
-            "as COCO's are, pass reference_format=xywh.",
-        )
+        raise inverted_error(batch, int(written.owners[at]), written.values[at].tolist(), box_format)
     return corners
 
 

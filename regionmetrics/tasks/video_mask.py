@@ -17,7 +17,7 @@ from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import Row, each
 from regionmetrics.core.scorer import Scorer
 from regionmetrics.core.verdicts import Measured, Reason
-from regionmetrics.errors import InputError, brief
+from regionmetrics.errors import InputError
 from regionmetrics.extras import progress
 from regionmetrics.geometry.arrays import Floats
 from regionmetrics.io.videos import video_folders
@@ -25,6 +25,7 @@ from regionmetrics.results.columns import Column
 from regionmetrics.results.items import Numbers
 from regionmetrics.results.metrics import Report, mean
 from regionmetrics.results.result import Result
+from regionmetrics.tasks.misses import text_warnings
 from regionmetrics.tasks.video_cells import VIDEO, Encoded, Folder, Video, as_video, pair_objects, true_objects
 from regionmetrics.tasks.video_frames import Rules, Track, follow
 
@@ -102,11 +103,9 @@ class VideoMask(Scorer):
 
     def warnings(self, result: Result) -> list[str]:
         warnings = super().warnings(result)
-        if texts := [item["text"] for item in result.unreadable() if item["reason"] == "no_mask"]:
-            warnings.append(
-                f"{len(texts)} predictions are text, not masks, and count as misses (such as {brief(min(texts))}). "
-                "Give a list with an RLE for each frame, or pass the folder that holds the videos as the run."
-            )
+        warnings += text_warnings(
+            result, "Give a list with an RLE for each frame, or pass the folder that holds the videos as the run."
+        )
         if spare := result.counts.get("spare_frames"):
             warnings.append(
                 f"{spare} of {result.answers} items have predicted frames that the truth lacks, and those are not "
