@@ -246,3 +246,10 @@ def test_references_whose_names_leave_doubt_are_refused(reference):
     for task in (point, boxes):
         with pytest.raises(rm.InputError):
             task([str(BOX)], reference)
+
+
+@pytest.mark.parametrize("key", ["bbox_2d", "box_2d", "bbox", "box"])
+@pytest.mark.parametrize("box", [[0, 0, 10, 20], [[0, 0], [10, 20]]])
+def test_a_parsed_box_beside_a_label_counts_as_its_centre(key, box):
+    rows = [{"prediction": [{key: box, "label": "cup"}], "reference": [4, 9, 6, 11]}]
+    assert rm.score("point", rows, frame="pixels").score == 100

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from regionmetrics.geometry.boxes import BoxFormat
 
+BOX_KEYS = ("bbox_2d", "box_2d", "bbox", "box")  # under which an object holds a whole box
 KEY = r"(?i:[xy](?:_?(?:\d|min|max))?|left|top|right|bottom|width|height|w|h)"
 _KEY = re.compile(KEY, re.ASCII)
 _SAME_KEY = {"xmin": "x1", "ymin": "y1", "xmax": "x2", "ymax": "y2", "width": "w", "height": "h"}

@@ -14,8 +14,9 @@ from regionmetrics.errors import InputError, brief
 from regionmetrics.parsing.absence import says_no_target
 from regionmetrics.parsing.box_lists import boxes_in
 from regionmetrics.parsing.chats import is_chat
+from regionmetrics.parsing.named_boxes import BOX_KEYS
 from regionmetrics.tasks.box_cells import Parsed, are_boxes, as_box_prediction, listed, numbers_of
-from regionmetrics.tasks.named_truth import BOX_KEYS, check_box_count, named_corners
+from regionmetrics.tasks.named_truth import check_box_count, named_corners
 
 BoxSetPrediction = str | list[Parsed] | None
 

@@ -12,10 +12,9 @@ from regionmetrics.geometry.arrays import Floats
 from regionmetrics.geometry.boxes import BoxFormat, convert_boxes
 from regionmetrics.limits import MAX_REGIONS
 from regionmetrics.parsing.literals import structured
-from regionmetrics.parsing.named_boxes import Corners, from_keys, usual_key
+from regionmetrics.parsing.named_boxes import BOX_KEYS, Corners, from_keys, usual_key
 from regionmetrics.results.columns import ArrayColumn
 
-BOX_KEYS = ("bbox_2d", "box_2d", "bbox", "box")
 _OTHER_FORMS = {"segmentation", "mask", "polygon", "counts"}
 
 

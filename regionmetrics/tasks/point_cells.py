@@ -10,16 +10,16 @@ from regionmetrics.core.kinds import Kind, as_reply, clean_texts
 from regionmetrics.errors import InputError, brief
 from regionmetrics.geometry.boxes import BoxFormat
 from regionmetrics.parsing.chats import assistant_turns, is_chat
-from regionmetrics.parsing.named_boxes import Corners
+from regionmetrics.parsing.named_boxes import BOX_KEYS, Corners
 from regionmetrics.parsing.point_mentions import NamedPoint, Span
 from regionmetrics.parsing.points import center_in_order, places_in
-from regionmetrics.tasks.box_cells import listed
+from regionmetrics.tasks.box_cells import is_corner_pair, listed
 from regionmetrics.tasks.several import REFUSAL
 
 Place = list[float] | dict[str, float]  # a point, a box, or a point as `x` and `y`
 PointPrediction = str | list[Place] | None
 
-_KEYS = ("point_2d", "point", "points", "coordinate", "coordinates", "click_point", "bbox_2d", "bbox")
+_KEYS = ("point_2d", "point", "points", "coordinate", "coordinates", "click_point", *BOX_KEYS)
 
 
 def _as_prediction(cell: Any) -> PointPrediction:
@@ -47,10 +47,7 @@ def _places(values: Sequence[Any]) -> list[Place] | None:
                 raise InputError(f"{brief(value)} is a box with a size. Give its corners as a list, or its centre.")
             places += [dict(zip("xy", own, strict=True)) for own in _numbers([value["x"], value["y"]])]
             continue
-        own = listed(
-            next((value[key] for key in _KEYS if key in value), value) if isinstance(value, Mapping) else value
-        )
-        own = own if isinstance(own, (list, tuple)) else unwrapped(own)
+        own = _without_key(value)
         if isinstance(own, (list, tuple)) and (not own or is_nested(own)):
             if not own and len(values) == 1:
                 return []
@@ -58,6 +55,15 @@ def _places(values: Sequence[Any]) -> list[Place] | None:
         elif own is not None:
             places += _numbers(own)
     return places if places or not values else None
+
+
+def _without_key(value: Any) -> Any:
+    """Return a value without the object that holds it. Under the key of a box, two points are its corners."""
+    key = next((key for key in _KEYS if key in value), None) if isinstance(value, Mapping) else None
+    held = listed(value if key is None else value[key])
+    if not isinstance(held, (list, tuple)):
+        return unwrapped(held)
+    return [*held[0], *held[1]] if key in BOX_KEYS and is_corner_pair(held) else held
 
 
 def _numbers(value: Any) -> list[list[float]]:
