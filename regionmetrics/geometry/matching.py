@@ -127,8 +127,10 @@ def one_to_one(rows: Ints, columns: Ints, overlaps: Floats, owners: Ints, method
     """Return which of the pairs are matches. Only those that compete for a box take more than one pass."""
     kept: Bools = (np.bincount(rows)[rows] == 1) & (np.bincount(columns)[columns] == 1)
     contested = np.flatnonzero(~kept)
+    if not len(contested):
+        return kept
     choose = _optimal if method == "optimal" else _greedy
-    for own in np.split(contested, np.flatnonzero(np.diff(owners[contested])) + 1) if len(contested) else []:
+    for own in np.split(contested, np.flatnonzero(np.diff(owners[contested])) + 1):
         kept[own] = choose(rows[own], columns[own], overlaps[own])
     return kept
 
@@ -148,7 +150,7 @@ def _greedy(rows: Ints, columns: Ints, overlaps: Floats) -> Bools:
 
 def _optimal(rows: Ints, columns: Ints, overlaps: Floats) -> Bools:
     rows, columns = (np.unique(side, return_inverse=True)[1] for side in (rows, columns))
-    if not rows.any() or not columns.any():  # one box with several suitors, for which scipy need not be loaded
+    if not rows.any() or not columns.any():  # one side has a single box, so scipy need not be loaded
         return _greedy(rows, columns, overlaps)
     from scipy.optimize import linear_sum_assignment
 

@@ -73,7 +73,9 @@ def points_in_polygon(points: PointOrPoints, polygon: PolygonLike) -> Bools:
 def in_rings(points: Floats, rings: Sequence[Floats], *, edges: bool | None) -> Bools:
     """Return which points lie in any ring. `edges` is the answer for a point on one; None leaves it to the ray."""
     inside = np.zeros(len(points), bool)
-    for ring in (ring for ring in rings if len(ring) > 2):
+    for ring in rings:
+        if len(ring) < 3:
+            continue
         before, step = np.roll(ring, 1, axis=0), max(1, _PAIRS // len(ring))
         low, high = np.minimum(ring[:, 1], before[:, 1]) - _MARGIN, np.maximum(ring[:, 1], before[:, 1]) + _MARGIN
         for start in range(0, len(points), step):

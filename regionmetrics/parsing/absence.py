@@ -91,6 +91,7 @@ def denies_something(words: str) -> bool:
     if not said or _EITHER.search(text):
         return False
     start = next(sentence.start() for sentence in _SENTENCE.finditer(text) if sentence.end() > said.start())
-    return not _UNSETTLED.search(text, start) or bool(
-        _IN_WORDS.search(_UNSETTLED.split(text)[-1]) and "if " not in text
-    )
+    if not _UNSETTLED.search(text, start):
+        return True
+    # After its doubts, it may say so again.
+    return _IN_WORDS.search(_UNSETTLED.split(text)[-1]) is not None and "if " not in text

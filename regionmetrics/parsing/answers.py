@@ -109,6 +109,12 @@ def sentences(text: str) -> list[str]:
     return [part.strip() for part in _SENTENCE_END.split(text) if any(map(str.isalnum, part))]
 
 
+def last_sentence(text: str) -> str:
+    """Return the last of `sentences`, or an empty text if there is none."""
+    found = sentences(text)
+    return found[-1] if found else ""
+
+
 def rivals_of(sentence: str, ending: list[str]) -> list[str]:
     """Return the closing sentences that offer an answer beside this one, as in "It could be 3. Or maybe 4."."""
     others = [other for other in ending[-3:] if other != sentence]
@@ -137,18 +143,19 @@ def after_answer(section: str) -> str:
 
 def doubts_in(section: str) -> str:
     """Return the last sentence of the second thoughts that follow a stated answer, if there are any."""
-    return "".join(sentences(second_thoughts(after_answer(section)))[-1:])
+    return last_sentence(second_thoughts(after_answer(section)))
 
 
 def withholds(section: str) -> bool:
     """Whether a reply ends by refusing, only asks back, lists several answers as data, or has one for each case."""
     rest = after_answer(section)[-WINDOW:]
-    if any(map(refuses, sentences(rest)[-1:])) or _ONLY_ASKS.fullmatch(section):
+    closing = last_sentence(rest)
+    if refuses(closing) or _ONLY_ASKS.fullmatch(section):
         return True
     marks = [*_phrases(section), *_boxes(section)]
     if not marks:
         # A full stop after a letter ends no sentence, so "If it is lit, A. If not, B." is one.
-        return any(CONDITION.match(last) and _NEXT_CASE.search(last) for last in sentences(rest)[-1:])
+        return bool(CONDITION.match(closing) and _NEXT_CASE.search(closing))
     if _lists_answers(section):
         return True
     last = max(marks, key=lambda mark: mark.start)
@@ -245,7 +252,7 @@ def _introduces_answer(phrase: re.Match[str]) -> bool:
     text, start = phrase.string, phrase.start()
     is_label = re.fullmatch(r"(?i)\W*answer\W*", phrase[0])
     if is_label and _WORKING.match(text, phrase.end()):
-        return not _INFERS_NUMBER.search("".join(sentences(text[phrase.end() :][-WINDOW:])[-1:]))
+        return not _INFERS_NUMBER.search(last_sentence(text[phrase.end() :][-WINDOW:]))
     return not (_NOT_ITS_OWN.search(text, max(start - 40, 0), start) or _STEPS.match(text, phrase.end()))
 
 

@@ -16,6 +16,7 @@ from regionmetrics.parsing.answers import (
     all_rivals_of,
     doubts_in,
     from_last_correction,
+    last_sentence,
     plain,
     rivals_of,
     sentences,
@@ -106,12 +107,11 @@ def read_choices(text: str, options: Sequence[str], last_letter: str = "H") -> s
     section = from_last_correction(reader.without_quoted_options(uncorrected_text(text)))
     if withholds(section):
         return reader.own_words(plain(after_answer(section)[-WINDOW:]))
-    for last in sentences(plain(after_answer(section)[-WINDOW:]))[-1:]:
-        if (none := _NONE_FITS.search(last)) and not _ALL_THE_SAME.search(last, none.end()):
-            fitting = "".join(letter for letter, own in reader.texts.items() if _NONE_FITS.search(own))
-            is_remark = _LEADING.match(last) and not re.match(r"\W{0,2}[A-Z]\W{1,3}(?i:however|but)", last)
-            if not is_remark:
-                return fitting
+    last = last_sentence(plain(after_answer(section)[-WINDOW:]))
+    if (none := _NONE_FITS.search(last)) and not _ALL_THE_SAME.search(last, none.end()):
+        is_remark = _LEADING.match(last) and not re.match(r"\W{0,2}[A-Z]\W{1,3}(?i:however|but)", last)
+        if not is_remark:
+            return "".join(letter for letter, own in reader.texts.items() if _NONE_FITS.search(own))
     for stated in stated_answers(section):
         if picks := reader.picks(stated, direct=True):
             return "".join(sorted({*picks, *reader.picks(plain(doubts_in(section)), direct=True)}))
@@ -194,19 +194,16 @@ class _Reader:
         label, rest = self.leading(part)
         marked = self.marks(_MARKED, part)
         if label and (not _DENIED_AFTER.match(rest) or self._equal(rest)):
-            if self._equal(rest):
-                return label if label in self._equal(rest) else self._equal(rest)[0]
-            other = min(self._named(rest), default=label)
-            if len(self._named(rest)) == 1 and _words(rest)[-len(self.words[other]) - 1 :] == [
-                "is",
-                *self.words[other],
-            ]:
-                return other
+            if equal := self._equal(rest):
+                return label if label in equal else equal[0]
+            named = self._named(rest)
+            if len(named) == 1 and self._ends_by_naming(rest, min(named)):
+                return min(named)
             marked |= {label, *self.marks(_OR_LETTER, rest)}
             following = self.letters.partition(label)[2][:1]
             if following and re.search(rf"(?<= ){following}[.)] \S", rest):  # the options, listed on one line
                 marked |= self.marks(_LONE, rest)
-            if len(self._named(rest)) > 1 or not _words(_LONE.sub("", rest).replace("and", "")):
+            if len(named) > 1 or not _words(_LONE.sub("", rest).replace("and", "")):
                 marked |= self.marks(_LONE, rest)
         if not marked and (equal := self._equal(part)):
             return equal[0]
@@ -245,6 +242,11 @@ class _Reader:
             if not (_DENIED_BEFORE.search(before) or _NAMED.search(before) or _DENIED_AFTER.match(part, match.end())):
                 found.add(match[match.lastindex or 0])
         return found & set(self.letters)
+
+    def _ends_by_naming(self, part: str, letter: str) -> bool:
+        """Whether a part ends with "is" and an option's text, as in "The car is green"."""
+        ending = ["is", *self.words[letter]]
+        return _words(part)[-len(ending) :] == ending
 
     def _equal(self, part: str) -> list[str]:
         """Return the options that say just this. Two options can have one text, or differ only in signs or case."""

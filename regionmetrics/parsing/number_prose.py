@@ -19,11 +19,7 @@ from regionmetrics.parsing.answers import (
 from regionmetrics.parsing.equations import EQUALS
 from regionmetrics.parsing.number_sentences import NOTHING, is_only_bounds, offered_in
 from regionmetrics.parsing.numerals import numbers_in
-from regionmetrics.parsing.quantities import (
-    distinct,
-    has_mathematics,
-    whole_quantity,
-)
+from regionmetrics.parsing.quantities import distinct, has_mathematics, whole_quantity
 from regionmetrics.parsing.units import Quantity
 
 _LIST_MARK = re.compile(r"^[ *#]{0,6}(?:\d{1,2}[.)]|Step \d{1,2}[:.]?)\*{0,2} +(?=\S)", re.MULTILINE)
@@ -55,7 +51,7 @@ def read_prose(section: str) -> list[Quantity]:
         return distinct(list(filter(None, bare)))
     if _leads_with_answer(section, opening, ending):
         return _in_sentence(opening[0])
-    for sentence in (*ending[:-3:-1], *opening[:1]):
+    for sentence in (*reversed(ending[-2:]), opening[0]):
         if UNABLE.search(sentence) or (UNABLE.search(opening[0]) and TENTATIVE.search(sentence)):
             return []
         if found := _in_sentence(sentence):
@@ -79,7 +75,7 @@ def _leads_with_answer(section: str, opening: list[str], ending: list[str]) -> b
     """Whether a reply opens with its number, set apart, and then only explains it."""
     if len(opening) < 2 or not ending or any(CONCLUDING.search(last) and _in_sentence(last) for last in ending[-2:]):
         return False
-    if doubts_in(section) or any(rivals_of(last, ending) or UNABLE.search(last) for last in ending[-1:]):
+    if doubts_in(section) or rivals_of(ending[-1], ending) or UNABLE.search(ending[-1]):
         return False
     if whole_quantity(opening[0]):
         return not any(map(whole_quantity, opening[1:]))

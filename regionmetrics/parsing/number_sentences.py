@@ -8,13 +8,7 @@ from itertools import pairwise
 
 from regionmetrics.parsing.equations import EQUALS, is_equation
 from regionmetrics.parsing.numerals import Numeral, numbers_in, spelled_in
-from regionmetrics.parsing.quantities import (
-    SYMBOLIC,
-    distinct,
-    follows,
-    is_part,
-    quantity_of,
-)
+from regionmetrics.parsing.quantities import SYMBOLIC, distinct, follows, is_part, quantity_of
 from regionmetrics.parsing.units import Quantity, unit_at, with_plain_units
 
 NOTHING = re.compile(
@@ -98,10 +92,7 @@ def _settled(sentence: str, *, stated: bool) -> list[Quantity]:
         return [Quantity(Fraction(0))]
     if not found:
         return []
-    # Otherwise the result is the first number after the last verb, such as "is", or else in the last clause.
-    verbs = [0, *(verb.end() for verb in _RESULT.finditer(sentence, 0, found[-1].start + 1))]
-    verbs = verbs if len(verbs) > 1 or not re.search(r"[a-z], ", sentence) else [sentence.rfind(", ")]
-    start = 0 if stated else counted[0].start if len(counted) == 1 else min(verbs[-1], found[-1].start)
+    start = 0 if stated else _start_of_result(sentence, counted, found[-1])
     found = [number for number in found if number.start >= start]
     if counted and found[-1] not in counted and _IN_TOTAL.match(sentence, found[-1].end):
         return [quantity_of(sentence, number) for number in (found[0], found[-1])]
@@ -119,6 +110,15 @@ def _settled(sentence: str, *, stated: bool) -> list[Quantity]:
             break
         offered.append(quantity)
     return offered
+
+
+def _start_of_result(sentence: str, counted: list[Numeral], last: Numeral) -> int:
+    """Return where prose gives its result: at its one count, else after its last verb, else in its last clause."""
+    if len(counted) == 1:
+        return counted[0].start
+    if verbs := list(_RESULT.finditer(sentence, 0, last.start + 1)):
+        return min(verbs[-1].end(), last.start)
+    return min(sentence.rfind(", "), last.start) if re.search(r"[a-z], ", sentence) else 0
 
 
 def _counts(sentence: str, numbers: list[Numeral]) -> list[Numeral]:

@@ -18,12 +18,7 @@ from regionmetrics.parsing.answers import (
 from regionmetrics.parsing.number_prose import read_prose
 from regionmetrics.parsing.number_sentences import offered_in, with_guesses_as_or
 from regionmetrics.parsing.numerals import numbers_in
-from regionmetrics.parsing.quantities import (
-    distinct,
-    has_mathematics,
-    quantity_of,
-    whole_quantity,
-)
+from regionmetrics.parsing.quantities import distinct, has_mathematics, quantity_of, whole_quantity
 from regionmetrics.parsing.sections import boxed_values
 from regionmetrics.parsing.units import Quantity, with_currency, with_plain_units
 

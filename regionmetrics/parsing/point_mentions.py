@@ -17,7 +17,7 @@ class NamedPoint(tuple[float, ...]):
     """x, y, known to be so whatever axis order the caller has stated."""
 
 
-class Span(tuple[float, ...]):
+class TwoCorners(tuple[float, ...]):
     """Two corners as written, known to be corners whatever box format the caller has stated."""
 
 
@@ -160,5 +160,5 @@ def _is_open(text: str, axis: re.Match[str]) -> bool:
 
 def joined(first: Mention, second: Mention) -> Mention:
     """Return the box that has two points as its corners."""
-    kind = Corners if isinstance(first.numbers, NamedPoint) else Span
+    kind = Corners if isinstance(first.numbers, NamedPoint) else TwoCorners
     return Mention(kind((*first.numbers, *second.numbers)), first.start, second.end)

@@ -76,7 +76,8 @@ def places_in(text: str, *, every: bool = False) -> list[Numbers] | str:
             return found if max(abs(number) for one in found for number in one) <= MAX_COORDINATE else "none"
         if found in ("refusal", "cut_off"):  # an answer that breaks off is not replaced by an earlier thought
             return found
-        failure = found if failure == "none" else failure
+        if failure == "none":
+            failure = found
     return "cut_off" if failure == "none" and is_cut_off(text) else failure
 
 
@@ -87,7 +88,10 @@ def _parts(text: str) -> Iterator[str]:
     calls = {purpose(call): call for call in tool_calls(text)}  # the last of each kind
     if calls and "<answer>" in after_reasoning_with_calls(text).rpartition("tool_call>")[2]:
         yield conclusion
-    yield from [calls[kind] for kind in ("click", "wait") if kind in calls][:1]
+    if "click" in calls:
+        yield calls["click"]
+    elif "wait" in calls:
+        yield calls["wait"]
     if not only_looks(conclusion):
         yield conclusion
     if not is_call(conclusion):  # an action without a point does not take one from the thought before it

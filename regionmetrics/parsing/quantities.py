@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 
-from regionmetrics.parsing.answers import (
-    plain_formula,
-)
+from regionmetrics.parsing.answers import plain_formula
 from regionmetrics.parsing.numerals import Numeral, numbers_in, spelled_in
 from regionmetrics.parsing.units import Quantity, noun_at, same_amount, unit_at, with_currency, with_plain_units
 

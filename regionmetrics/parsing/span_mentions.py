@@ -180,7 +180,8 @@ class _Pairing:
                 first, second = (waiting[0], at) if label == "end" else (at, waiting[0])
                 is_pair = self._are_of_one_thing(first, second)
                 is_length = bool(self.times[second].unit and _LATER.match(self.gaps[second + 1]))
-                found += [self._mention(first, second, is_marked=True, is_length=is_length)] if is_pair else []
+                if is_pair:
+                    found.append(self._mention(first, second, is_marked=True, is_length=is_length))
                 waiting = (at, "start") if label == "start" and not is_pair else None
             elif waiting == (at - 1, "start") and self._is_length_of_last(at):
                 found.append(self._mention(at - 1, at, is_marked=True, is_length=True))

@@ -65,4 +65,5 @@ def offers_several(words: str) -> bool:
     found = mentions(words[concludes.start() if concludes else 0 :])
     if isinstance(found, str):
         return True
-    return len({own.span[:2] for own in [own for own in found if not own.is_aside] or found}) > 1
+    offered = [own for own in found if not own.is_aside] or found
+    return len({own.span[:2] for own in offered}) > 1

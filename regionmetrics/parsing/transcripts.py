@@ -35,7 +35,8 @@ def own_turns(text: str) -> list[str]:
             said = text[start:at]
             is_end = mark in (END, "</s>")
             if mark == RESUME or (is_end and not has_header and not said.strip()):  # such an end token is padding
-                turns += [said] if said.strip() else []
+                if said.strip():
+                    turns.append(said)
                 start = boundary.end()
                 continue
             # Before a closing tag a tool spoke, and before the model's header someone else.

@@ -6,9 +6,9 @@ import re
 from typing import NamedTuple
 from unicodedata import normalize
 
-from regionmetrics.parsing.answers import WINDOW, extract_answer, plain, sentences, stated_answers
+from regionmetrics.parsing.answers import WINDOW, extract_answer, last_sentence, plain, stated_answers
 from regionmetrics.parsing.expressions import bare_expression, same_expression
-from regionmetrics.parsing.numbers import whole_quantity
+from regionmetrics.parsing.quantities import whole_quantity
 from regionmetrics.parsing.sections import boxed_values, final_section
 from regionmetrics.parsing.units import Unit, same_amount, unit_at, with_plain_units
 
@@ -100,7 +100,9 @@ def same_list(own: Listed, gold: Listed, tolerance: float = 0.0) -> bool | None:
     if (own.brackets, len(own.entries)) != (gold.brackets, len(gold.entries)):
         return False
     outcomes = {_same_entry(entry, true, tolerance) for entry, true in zip(own.entries, gold.entries, strict=True)}
-    return False if False in outcomes else None if None in outcomes else True
+    if False in outcomes:
+        return False
+    return None if None in outcomes else True
 
 
 def entry_value(entry: str) -> float | str:
@@ -137,7 +139,7 @@ def last_unit(formula: str) -> Unit | None:
 
 def formula_in(answer: str) -> str:
     """Return the one formula that the last sentence of an answer sets apart, or else the answer."""
-    formulas = _DELIMITED.findall("".join(sentences(answer[-WINDOW:])[-1:]))
+    formulas = _DELIMITED.findall(last_sentence(answer[-WINDOW:]))
     return "".join(formulas[0]) if len(formulas) == 1 else answer
 
 

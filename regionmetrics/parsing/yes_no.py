@@ -51,18 +51,14 @@ def extract_yes_no(text: str) -> bool | None:
 def _said(section: str) -> bool | None:
     opening, ending = sentences(plain(section[:WINDOW])), sentences(plain(section[-WINDOW:]))
     stated = list(stated_answers(section))
-    if (
-        not stated
-        and len({said for part in opening for said in _bare_words(part) if len(part) < 20 or part == opening[0]}) > 1
-    ):
-        return None
+    if not stated:
+        direct = [part for part in opening if len(part) < 20 or part == opening[0]]
+        if len({said for part in direct for said in _bare_words(part)}) > 1:  # it says both
+            return None
     for part in (*stated, *opening[:1], *ending[-1:]):
         words, unsure = _bare_words(part), _UNSURE.search(part)
-        if (
-            len(words) > 1
-            or _QUALIFIED.search(part)
-            or (unsure and unsure.start() < min(words.values(), default=WINDOW))
-        ):
+        doubts_first = unsure and unsure.start() < min(words.values(), default=WINDOW)
+        if len(words) > 1 or _QUALIFIED.search(part) or doubts_first:
             return None
         if words and CONDITION.match(part) and not stated:  # "If that is a cat, yes."
             return None

@@ -116,9 +116,8 @@ class Answer(JudgedScorer):
             return Verdict.of(gold, True)
         if not answer:
             return Verdict(None, "no_answer")
-        if (labelled := _LABELLED.fullmatch(gold)) and any(
-            values.same_text(answer.strip("()"), part) for part in labelled.groups()
-        ):
+        labelled = _LABELLED.fullmatch(gold)
+        if labelled and any(values.same_text(answer.strip("()"), part) for part in labelled.groups()):
             return Verdict.of(answer, True) if gold.startswith("(") else UNDECIDED  # "E. coli" is no option
         if bare_letter := _LETTER.fullmatch(gold):
             return robust_choice(reply, (), bare_letter[1], "undecided")

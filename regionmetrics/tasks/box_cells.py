@@ -95,7 +95,8 @@ def are_boxes(rows: Sequence[Any]) -> bool:
 
 def _as_reference(cell: Any) -> list[float] | Region:
     value = listed(cell)
-    inner = listed(unwrapped(value)) if not isinstance(unwrapped(value), (int, float)) else value
+    held = unwrapped(value)
+    inner = value if isinstance(held, (int, float)) else listed(held)
     if named := named_corners(value) or named_corners(inner):
         if len(named) > 1:
             raise several_boxes_error(len(named))

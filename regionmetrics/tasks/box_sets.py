@@ -38,13 +38,15 @@ def _as_prediction(cell: Any) -> BoxSetPrediction:
     if isinstance(cell, str) or is_chat(cell):
         return as_reply(cell)
     value = _bare(listed(cell))
-    if isinstance(value, (list, tuple)) and not (value and any(own != [] for own in value)):
+    if isinstance(value, (list, tuple)) and all(own == [] for own in value):
         return []
     is_null = value is None or (isinstance(value, list) and all(own is None for own in value))
     if is_null and "{" in str(cell) and says_no_target(str(cell)):
         return []  # a null under a key, which a sheet would hold as this text
     parsed = as_box_prediction(value)
-    return list(parsed) if isinstance(parsed, tuple) else [parsed] if isinstance(parsed, (list, dict)) else parsed
+    if isinstance(parsed, tuple):
+        return list(parsed)
+    return [parsed] if isinstance(parsed, (list, dict)) else parsed
 
 
 def _as_reference(cell: Any) -> list[list[float]]:
@@ -54,10 +56,9 @@ def _as_reference(cell: Any) -> list[list[float]]:
     if isinstance(value, Mapping) and not isinstance(inner := unwrapped(value), (int, float, Mapping)):
         value = listed(inner)
     boxes = _as_prediction(value) if isinstance(value, (list, tuple)) else None
-    is_whole = isinstance(boxes, list) and not (
-        isinstance(value, list) and are_boxes(value) and len(boxes) < len(value)
-    )
-    if not isinstance(boxes, list) or not is_whole or not all(isinstance(box, list) for box in boxes):
+    # A blank box is dropped from a prediction, but in the truth it is an error.
+    has_blank = isinstance(boxes, list) and isinstance(value, list) and are_boxes(value) and len(boxes) < len(value)
+    if not isinstance(boxes, list) or has_blank or not all(isinstance(box, list) for box in boxes):
         raise InputError(f"The reference is a list of boxes of four numbers, or [] for no target, not {brief(cell)}.")
     check_box_count(boxes)
     return [list(numbers_of(box)) for box in boxes]
@@ -110,6 +111,8 @@ def confident(prediction: Any, min_score: float) -> Any:
 
 def boxes_of(prediction: BoxSetPrediction) -> Sequence[Sequence[float]] | str:
     """Return the boxes of a prediction, or why it has none."""
-    if prediction is None or isinstance(prediction, str):
-        return "empty" if prediction is None else boxes_in(prediction)
+    if prediction is None:
+        return "empty"
+    if isinstance(prediction, str):
+        return boxes_in(prediction)
     return list(map(numbers_of, prediction))

@@ -146,8 +146,9 @@ class Boxes(BoxSetScorer):
         boxes, truth = self.placed(batch, sizes, frame), self.truth(batch)
         matched, predicted, true = self._matches(boxes, truth), boxes.counts, truth.counts
         # Boxes past the limit are not compared, but dropping them would raise the precision.
-        for at in (at for at, failure in enumerate(boxes.failures) if failure == "too_long"):
-            predicted[at] = len(self.written(batch)[at])
+        for at, failure in enumerate(boxes.failures):
+            if failure == "too_long":
+                predicted[at] = len(self.written(batch)[at])
         has_target = true > 0
         scores = np.where(has_target, ratio(2 * matched, predicted + true), boxes.refuses)
         misses = np.where(matched == true, "spare", np.where(matched == predicted, "too_few", "mismatched")).tolist()

@@ -40,12 +40,15 @@ def options_of(row: Row) -> tuple[str, ...]:
 
 def gold_letter(reference: str, options: Sequence[str]) -> str:
     """Return the letter of a reference that is a letter, an option's text, or both."""
-    text, letters = reference.strip(), LETTERS[: len(options) or None]
+    text, letters = reference.strip(), LETTERS[: len(options)] if options else LETTERS
     if (match := _LETTER.fullmatch(text)) and match[1].upper() in letters:
         return match[1].upper()
-    for same in (str.strip, lambda option: option.strip().lower()):
-        if same(text) in (texts := list(map(same, options))):
-            return letters[texts.index(same(text))]
+    texts = [option.strip() for option in options]
+    if text in texts:
+        return letters[texts.index(text)]
+    lowered = [option.lower() for option in texts]
+    if text.lower() in lowered:
+        return letters[lowered.index(text.lower())]
     if (match := _LABELLED.fullmatch(text)) and (match[1] or match[2]) in letters:
         return match[1] or match[2]
     raise InputError(

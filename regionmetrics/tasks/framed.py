@@ -58,19 +58,17 @@ class Framed(Scorer):
     def check_sizes(self, batch: Batch, target: Frame, sizes: Floats | None = None) -> None:
         """Refuse a batch that lacks an image's size."""
         unknown = np.isnan(batch.sizes if sizes is None else sizes).any(axis=1)
-        if unknown.any():
-            can_state = "reference_frame" in type(self).model_fields and not target.scale
-            raise batch.error(
-                int(unknown.argmax()),
-                f"the image size is needed to bring coordinates from the frame {self.frame} onto truth in {target}. "
-                "Add `width` and `height` columns, or pass references that have them."
-                + (" Or pass the folder of the pictures as images=." if "images" in self.takes else "")
-                + (
-                    " If the truth is on the model's scale, say so, as in reference_frame=grid1000."
-                    if can_state
-                    else ""
-                ),
-            )
+        if not unknown.any():
+            return
+        message = (
+            f"the image size is needed to bring coordinates from the frame {self.frame} onto truth in {target}. "
+            "Add `width` and `height` columns, or pass references that have them."
+        )
+        if "images" in self.takes:
+            message += " Or pass the folder of the pictures as images=."
+        if "reference_frame" in type(self).model_fields and not target.scale:
+            message += " If the truth is on the model's scale, say so, as in reference_frame=grid1000."
+        raise batch.error(int(unknown.argmax()), message)
 
 
 def frame_of_references(batch: Batch, stated: str) -> Frame:

@@ -11,7 +11,7 @@ from regionmetrics.errors import InputError, brief
 from regionmetrics.geometry.boxes import BoxFormat
 from regionmetrics.parsing.chats import assistant_turns, is_chat
 from regionmetrics.parsing.named_boxes import BOX_KEYS, Corners
-from regionmetrics.parsing.point_mentions import NamedPoint, Span
+from regionmetrics.parsing.point_mentions import NamedPoint, TwoCorners
 from regionmetrics.parsing.points import center_in_order, places_in
 from regionmetrics.tasks.box_cells import is_corner_pair, listed
 from regionmetrics.tasks.several import REFUSAL
@@ -81,8 +81,10 @@ POINT_PREDICTION = Kind("the model's text, a chat, x and y, or a list of points"
 
 def places_of(prediction: PointPrediction) -> Sequence[Sequence[float]] | str:
     """Return the points or boxes of a prediction, or why it has none."""
-    if prediction is None or isinstance(prediction, str):
-        return "empty" if prediction is None else places_in(prediction)
+    if prediction is None:
+        return "empty"
+    if isinstance(prediction, str):
+        return places_in(prediction)
     return [NamedPoint(own.values()) if isinstance(own, dict) else own for own in prediction]
 
 
@@ -97,7 +99,7 @@ def as_points(
 
 
 def _point(place: Sequence[float], order: str, box_format: BoxFormat) -> Sequence[float]:
-    if len(place) == 2 or box_format == "xyxy" or isinstance(place, (Corners, Span)):
+    if len(place) == 2 or box_format == "xyxy" or isinstance(place, (Corners, TwoCorners)):
         return center_in_order(place, order)
     if box_format == "xywh":
         return place[0] + place[2] / 2, place[1] + place[3] / 2

@@ -91,7 +91,9 @@ class Several(NamedTuple):
 def _failure(answers: Sequence[Sequence[float]] | str) -> str | None:
     if isinstance(answers, str):
         return answers
-    return REFUSAL if not len(answers) else "too_long" if len(answers) > MAX_REGIONS else None
+    if not len(answers):
+        return REFUSAL
+    return "too_long" if len(answers) > MAX_REGIONS else None
 
 
 def by_target(scores: Floats | Bools, has_target: Bools) -> Numbers:

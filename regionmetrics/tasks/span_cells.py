@@ -53,7 +53,8 @@ def is_dashed(cell: Any) -> bool:
 def as_window(cell: Any) -> Any:
     """Return an object with a start, an end and perhaps a score as a list of those, and clock times as seconds."""
     if isinstance(cell, Mapping) and (ends := next((own for own in _ENDS if cell.keys() >= set(own)), None)):
-        cell = [*(cell[name] for name in ends), *[cell[name] for name in _SCORES if name in cell][:1]]
+        scores = [name for name in _SCORES if name in cell]
+        cell = [cell[name] for name in (*ends, *scores[:1])]
     return [as_time(own) if isinstance(own, str) else own for own in cell] if isinstance(cell, list) else cell
 
 
@@ -112,4 +113,6 @@ TRUE_SPAN = Kind("start and end, in seconds", _as_truth)
 
 def listed_spans(spans: list[list[float]]) -> list[Written] | str:
     """Return parsed spans as a reader would, or why there are none."""
-    return "too_long" if len(spans) > MAX_REGIONS else [Written(start, end) for start, end in spans] or "none"
+    if len(spans) > MAX_REGIONS:
+        return "too_long"
+    return [Written(start, end) for start, end in spans] or "none"

@@ -84,7 +84,8 @@ def _as_boxes(cell: Any) -> list[float] | Region:
 
 
 def _as_object(value: Any) -> list[float] | Region:
-    box = None if not isinstance(value, Mapping) or value.keys() & {"counts", "shapes"} else labelled_box(value)
+    has_shapes = isinstance(value, Mapping) and "shapes" in value
+    box = None if has_shapes else labelled_box(value)
     return as_region(value) if box is None else as_box(box)
 
 
@@ -97,7 +98,9 @@ def _has_fractions(parts: Sequence[Sequence[Any]]) -> bool:
 def _boxes(boxes: Sequence[Any]) -> list[float] | Region:
     check_box_count(boxes)
     corners = [box if isinstance(box, NamedCorners) else as_box(box) for box in boxes]
-    return {"boxes": corners} if len(corners) > 1 else corners[0] if corners else []
+    if len(corners) > 1:
+        return {"boxes": corners}
+    return corners[0] if corners else []
 
 
 def _polygons(value: Any) -> list[float] | Region:
@@ -134,14 +137,12 @@ class Targets:
         else:
             written = Several.of([_boxes_of(reference) for reference in references], 4)
             regions = {at: own for at, own in enumerate(references) if isinstance(own, Mapping) and "boxes" not in own}
-        self._box_owners = written.owners
-        self._boxes = written.values if allow_inverted else true_corners(written, box_format, batch)
+        self.boxes = written.with_values(written.values if allow_inverted else true_corners(written, box_format, batch))
         self._polygons = {at: as_rings(own["polygons"]) for at, own in regions.items() if "polygons" in own}
         self._mask_owners = np.array(sorted(regions.keys() - self._polygons.keys()), np.int64)
         masks = each((batch[at] for at in self._mask_owners.tolist()), _mask)
         self._masks = [to_runs(masks[start : start + BLOCK]) for start in range(0, len(masks), BLOCK)]
 
-        self.boxes = written.with_values(self._boxes)
         self.has_masks = bool(masks)
         self.has_target: Bools = written.counts > 0
         self.has_target[list(self._polygons)] = True
@@ -153,8 +154,8 @@ class Targets:
     def contain(self, points: Floats, owners: Ints, edges: Edges, *, by_ray: bool = False) -> Bools:
         """Return whether each point lies in its owner's target. `by_ray` leaves a polygon's edges to the ray test."""
         inside = np.zeros(len(points), bool)
-        for rows, columns in pairs_within(owners, self._box_owners):
-            inside[rows[_in_boxes(points[rows], self._boxes[columns], edges)]] = True
+        for rows, columns in pairs_within(owners, self.boxes.owners):
+            inside[rows[_in_boxes(points[rows], self.boxes.values[columns], edges)]] = True
         for owner, rings in self._polygons.items():
             own = slice(*np.searchsorted(owners, [owner, owner + 1]))
             inside[own] = in_rings(points[own], rings, edges=None if by_ray else edges != "excluded")
@@ -167,7 +168,7 @@ class Targets:
     def extents(self) -> Floats:
         """Return for each item a box around its target or one part of it, and NaN where it has none."""
         boxes = np.full((len(self.has_target), 4), np.nan)
-        boxes[self._box_owners] = self._boxes
+        boxes[self.boxes.owners] = self.boxes.values
         for owner, (ring, *_) in self._polygons.items():
             boxes[owner] = [*ring.min(axis=0), *ring.max(axis=0)]
         if self._masks:

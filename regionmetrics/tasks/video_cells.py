@@ -80,7 +80,8 @@ def as_video(cell: Any) -> Video:
 def _canonical(frames: Any) -> list[Rle | None]:
     present = [at for at, mask in enumerate(frames) if not is_blank(mask)]
     masks = canonical_rles([frames[at] for at in present]) or [_encoded(frames[at], at) for at in present]
-    return list(map(dict(zip(present, masks, strict=True)).get, range(len(frames))))
+    by_frame = dict(zip(present, masks, strict=True))
+    return [by_frame.get(at) for at in range(len(frames))]
 
 
 def _encoded(mask: Any, position: int) -> Rle:
