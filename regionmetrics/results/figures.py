@@ -49,7 +49,10 @@ def evaluate(metric: Metric, fractions: Sequence[tuple[Floats, Floats]]) -> Floa
     Strata in which it is undefined are left out; it is NaN if it is undefined in all.
     """
     empty = math.nan if metric.if_empty is None else metric.if_empty
-    values = np.mean([ratio(top * metric.scale, bottom, empty * metric.scale) for top, bottom in fractions], axis=0)
+    ratios = [ratio(top * metric.scale, bottom, empty * metric.scale) for top, bottom in fractions]
+    values = ratios[0] if len(ratios) == 1 else np.mean(ratios, axis=0)
+    if len(values) == 1:  # as for most groups, which spares most of the work
+        return np.asarray(values[0])
     return ratio(np.nansum(values, axis=0), np.sum(~np.isnan(values), axis=0), math.nan)
 
 

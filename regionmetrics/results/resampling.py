@@ -75,7 +75,9 @@ class Resampler:
             # Errors of independent strata add up as the square root of their number, and so does this allowance.
             sums, added = self._sums(stratum), random.gamma(0.5 / len(part) ** 0.5, 1, DRAWS)
             values = np.array([_with_extremes(metric, sums, added) for metric in self._metrics])
-            totals, counts = totals + np.nan_to_num(values), counts + ~np.isnan(values)
+            is_known = ~np.isnan(values)
+            totals += np.where(is_known, values, 0.0)
+            counts += is_known
         for row, metric in enumerate(self._metrics if small else ()):
             pooled, count = self._together(metric, small)
             totals[row], counts[row] = totals[row] + pooled * count, counts[row] + count
