@@ -123,3 +123,16 @@ def test_a_task_has_no_size_to_warn_about(task):
 def test_a_task_reads_the_samples_that_a_harness_saves(tmp_path):
     samples = [{"doc_id": n, "target": "7", "filtered_resps": [text]} for n, text in enumerate("78")]
     assert rm.score("answer", write_lines(tmp_path / "samples.jsonl", samples)).score == 50
+
+
+@pytest.mark.parametrize(
+    ("prediction", "iou"),
+    [
+        ({"bbox_2d": [0, 0, 10, 5], "label": "cat"}, 0.5),
+        ({"box": [[0, 0], [10, 5]], "score": 0.9}, 0.5),
+        ([{"bbox": [0, 0, 10, 2], "label": "cat"}, {"bbox": [0, 0, 10, 10], "label": "dog"}], 0.2),
+    ],
+)
+def test_a_parsed_box_may_have_a_label_beside_it(prediction, iou):
+    rows = [{"id": 1, "prediction": prediction, "reference": [0, 0, 10, 10]}]
+    assert rm.score("box", rows, frame="pixels").items[0]["iou"] == iou

@@ -16,6 +16,7 @@ from regionmetrics.errors import InputError
 from regionmetrics.parsing.boxes import read_box
 from regionmetrics.parsing.chats import assistant_turns, is_chat
 from regionmetrics.parsing.literals import structured
+from regionmetrics.parsing.named_boxes import BOX_KEYS
 from regionmetrics.parsing.patterns import deferred
 from regionmetrics.parsing.points import places_in
 
@@ -28,7 +29,6 @@ Content = Literal[
 REGIONS: tuple[Content, ...] = ("box", "boxes", "mask", "regions")
 
 _MASK_KEYS = frozenset({"counts", "polygons", "shapes"})
-_BOX_KEYS = frozenset({"bbox", "bbox_2d", "box_2d", "box"})
 _CLICKS = deferred(r"(?:click|tap)\(")  # whose argument may be a box
 MOST = 0.95  # the share of a column's cells that counts as nearly all
 _TEXTS: dict[Content, re.Pattern[str]] = {
@@ -108,7 +108,7 @@ def _content(cell: Any) -> Content:
     value = unwrapped(opened(cell))
     if is_chat(value):
         return "text"
-    if isinstance(value, Mapping) and value.keys() & _BOX_KEYS:
+    if isinstance(value, Mapping) and value.keys() & BOX_KEYS:
         return "box"
     if isinstance(value, Mapping) and _is_detections(value):
         return "boxes"
@@ -135,7 +135,7 @@ def _list_content(values: list[Any]) -> Content:
         return "short text"
     if all(value is None or (isinstance(value, Mapping) and "counts" in value) for value in values):
         return "video"
-    if all(isinstance(value, Mapping) and value.keys() & _BOX_KEYS for value in values):
+    if all(isinstance(value, Mapping) and value.keys() & BOX_KEYS for value in values):
         return "boxes"
     lengths = {len(value) if isinstance(value, (list, tuple)) or np.ndim(value) else 0 for value in values}
     if lengths == {4}:

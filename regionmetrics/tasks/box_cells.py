@@ -14,7 +14,7 @@ from regionmetrics.geometry.arrays import Bools, Floats
 from regionmetrics.parsing.boxes import complete_boxes, read_boxes
 from regionmetrics.parsing.chats import is_chat
 from regionmetrics.parsing.literals import structured
-from regionmetrics.parsing.named_boxes import Corners, from_keys, usual_key
+from regionmetrics.parsing.named_boxes import BOX_KEYS, Corners, from_keys, usual_key
 from regionmetrics.parsing.sections import final_section, last_turn
 from regionmetrics.results.columns import ArrayColumn, Column
 from regionmetrics.tasks.named_truth import named_corners
@@ -29,17 +29,31 @@ BoxPrediction = str | Parsed | tuple[Parsed, ...] | None
 def as_box_prediction(cell: Any) -> BoxPrediction:
     """Return a cell as text, a box or several."""
     value = cell if isinstance(cell, str) else listed(cell)
+    if _holds_box(value):
+        return as_box_prediction(_held_box(value))
     if _has_names(value):
         return _named(value)
     if not isinstance(value, (list, tuple)) or is_chat(value) or (len(value) == 1 and isinstance(value[0], str)):
         return as_reply(cell)
     if value and isinstance(value[0], Mapping):
-        value = list(map(unwrapped, value))
+        value = [_held_box(one) if _holds_box(one) else unwrapped(one) for one in value]
     if value and all(map(_has_names, value)):
         return tuple(filter(None, map(_named, value))) or None
     if value and is_nested(value) and not is_corner_pair(value):
         return tuple(as_box(box) for box in value if not _is_blank_box(box)) or None
     return None if _is_blank_box(value) else _box(value)
+
+
+def _holds_box(value: Any) -> TypeGuard[Mapping[Any, Any]]:
+    """Whether an object has one list under a key for boxes, beside such things as a label."""
+    if not isinstance(value, Mapping) or _has_names(value):
+        return False
+    held = [value[key] for key in BOX_KEYS if key in value]
+    return len(held) == 1 and not isinstance(held[0], (str, Mapping)) and isinstance(held[0], Iterable)
+
+
+def _held_box(value: Mapping[Any, Any]) -> Any:
+    return listed(next(value[key] for key in BOX_KEYS if key in value))
 
 
 def _has_names(value: Any) -> TypeGuard[Mapping[Any, Any]]:
