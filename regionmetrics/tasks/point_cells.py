@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,10 +10,12 @@ from regionmetrics.core.cells import as_number, is_blank, is_nested, unwrapped
 from regionmetrics.core.kinds import Kind, as_reply, clean_texts
 from regionmetrics.errors import InputError, brief
 from regionmetrics.geometry.boxes import BoxFormat
+from regionmetrics.limits import MAX_REGIONS
 from regionmetrics.parsing.chats import assistant_turns, is_chat
 from regionmetrics.parsing.named_boxes import BOX_KEYS, Corners
 from regionmetrics.parsing.point_mentions import NamedPoint, TwoCorners
 from regionmetrics.parsing.points import center_in_order, places_in
+from regionmetrics.parsing.sections import final_section
 from regionmetrics.tasks.box_cells import is_corner_pair, listed
 from regionmetrics.tasks.several import REFUSAL
 
@@ -20,6 +23,8 @@ Place = list[float] | dict[str, float]  # a point, a box, or a point as `x` and 
 PointPrediction = str | list[Place] | None
 
 _KEYS = ("point_2d", "point", "points", "coordinate", "coordinates", "click_point", *BOX_KEYS)
+_NUMBER = re.compile(r"\d[\d.]*")
+_MAX_NUMBERS = 10 * MAX_REGIONS  # which leaves room for labels and scores beside each box
 
 
 def _as_prediction(cell: Any) -> PointPrediction:
@@ -84,8 +89,13 @@ def places_of(prediction: PointPrediction) -> Sequence[Sequence[float]] | str:
     if prediction is None:
         return "empty"
     if isinstance(prediction, str):
-        return places_in(prediction)
+        return "too_long" if _has_too_many_numbers(prediction) else places_in(prediction)
     return [NamedPoint(own.values()) if isinstance(own, dict) else own for own in prediction]
+
+
+def _has_too_many_numbers(text: str) -> bool:
+    """Whether a final answer is so far over the limit that reading its points would only waste time."""
+    return len(text) > _MAX_NUMBERS and len(_NUMBER.findall(final_section(text))) > _MAX_NUMBERS
 
 
 def as_points(
