@@ -88,18 +88,36 @@ def requests(
     encoder: Encoder | None = None,
     **options: Unpack[Options],
 ) -> list[Request]:
-    """Return the judge requests that `score` with the same arguments still needs. No judge is called."""
+    """Return the judge requests that `score` with the same arguments still needs. No judge is called.
+
+    The other parameters are those of `score`.
+
+    Args:
+        replies: The replies that you have so far. Requests that they answer are left out.
+        judge: It is not called, but the requests that its cached replies answer are left out.
+        prompts: A benchmark's checkout, or your own text for the prompts.
+        images: The pictures to put in the requests: a folder, or a mapping from image names or ids.
+    """
     return LoadedRun(benchmark, predictions, references, protocol, options, Inputs.among(locals())).open_requests()
 
 
 def save_result(result: Result, path: PathLike) -> None:
-    """Write a result as JSON, whole or not at all."""
+    """Write a result as JSON, whole or not at all.
+
+    Args:
+        result: The result to save.
+        path: The file to write. One that exists is replaced.
+    """
     with replacing(path) as file:
         file.writelines(json_pieces(result))
 
 
 def load_result(path: PathLike) -> Result:
-    """Open a result saved by `save_result` or by `score --json`."""
+    """Open a result saved by `save_result` or by `score --json`.
+
+    Args:
+        path: The result's JSON file.
+    """
     text = read_text(path)
     try:
         return Result.from_json(text)

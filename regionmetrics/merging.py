@@ -20,7 +20,11 @@ _OCCASIONAL = {"images", "target_image", FURTHER_TRUTH, VARYING}  # fields that 
 
 
 def merge(results: Iterable[Result]) -> Result:
-    """Return the result of the whole run from those of its shards, which must have one setting and no id in common."""
+    """Return the result of the whole run from those of its shards.
+
+    Args:
+        results: The shards' results. They must have the same settings, and no id in common.
+    """
     shards = list(results)
     if not shards or not all(isinstance(shard, Result) for shard in shards):
         raise InputError("merge takes one or more results.")

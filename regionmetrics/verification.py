@@ -73,10 +73,15 @@ def verify(
     encoder: Encoder | None = None,
     **options: Unpack[Options],
 ) -> Verification:
-    """Say whether the predictions give the `claimed` headline, or the claimed `metric` or `group`.
+    """Say whether the predictions give a claimed number, and if not, which other settings do.
 
-    Give the claim as a string to keep its trailing zeros, which set the precision. Without a claim, the totals and
-    per-item scores that the files store are checked. Other arguments are those of `score`.
+    The other parameters are those of `score`.
+
+    Args:
+        claimed: The number as it was printed. Give a string to keep its trailing zeros, which set the precision.
+            Without a claim, the totals and per-item scores that the files store are checked.
+        metric: The metric that the claim is about; by default the headline.
+        group: The group that the claim is about; by default the whole run.
     """
     claim = None if claimed is None else _Printed.read(claimed)
     run = LoadedRun(benchmark, predictions, references, protocol, options, Inputs.among(locals()))

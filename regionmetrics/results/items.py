@@ -98,7 +98,11 @@ class Items(Sequence[Item]):
         return fields | {name: float(column[position]) for name, column in self._shown_stats.items()}
 
     def statistic(self, name: str) -> Floats:
-        """Return one statistic of every item, such as `score` or `iou`."""
+        """Return one statistic of every item.
+
+        Args:
+            name: The statistic, such as `score` or `iou`.
+        """
         if name not in self._shown_stats:
             raise unknown("statistic", name, self._shown_stats)
         return self.stats[name].astype(np.float64)
@@ -129,7 +133,11 @@ class Items(Sequence[Item]):
         return np.array(sorted(range(len(self)), key=self.fields["id"].__getitem__), np.int64)
 
     def adopt_order(self, other: Items) -> None:
-        """Spare sorting the ids, if `other` has the same."""
+        """Take the `order` of other items, in place of sorting the ids again.
+
+        Args:
+            other: Items with the same ids at the same positions. Any others are ignored.
+        """
         if self.fields["id"] == other.fields["id"]:
             self.__dict__["order"] = other.order
 
@@ -144,7 +152,11 @@ class Items(Sequence[Item]):
         return digest.hexdigest()[:12]
 
     def take(self, positions: Sequence[int] | Ints) -> Items:
-        """Return the items at these positions."""
+        """Return some of the items.
+
+        Args:
+            positions: Their positions, counted from 0, in the order wanted.
+        """
         at = np.asarray(positions, np.int64)
         return Items(
             {name: columns.take(column, at) for name, column in self.fields.items()},
@@ -154,7 +166,11 @@ class Items(Sequence[Item]):
 
     @classmethod
     def join(cls, parts: Sequence[Items]) -> Items:
-        """Return the items of several parts. A field or count that only later versions have is blank in the others."""
+        """Return the items of several parts. A field or count that only later versions have is blank in the others.
+
+        Args:
+            parts: The items to put end to end.
+        """
 
         def field(name: str) -> Column:
             return columns.concatenate([part.fields.get(name) or [None] * len(part) for part in parts])
@@ -171,7 +187,11 @@ class Items(Sequence[Item]):
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Mapping[str, list[Any]]]) -> Items:
-        """Rebuild items from their JSON form."""
+        """Rebuild items from their JSON form.
+
+        Args:
+            saved: The `items` of a result's JSON, with its `fields`, `stats` and `tallies`.
+        """
         items = cls(
             {**saved["fields"], "tags": list(map(tuple, saved["fields"]["tags"]))},
             {name: np.array(column, np.float64) for name, column in saved["stats"].items()},
@@ -192,7 +212,11 @@ class Items(Sequence[Item]):
         )
 
     def to_csv(self, *fields: str) -> str:
-        """Return CSV text in which no model's text can become a formula. `fields` are added, such as `question`."""
+        """Return CSV text in which no model's text can become a formula.
+
+        Args:
+            fields: Fields to add to the usual columns, such as `question`.
+        """
         if lacking := [name for name in fields if name not in self.fields]:
             raise unknown("field", lacking[0], self.fields)
         names = list(dict.fromkeys([*_SHOWN, *self._shown_stats, *fields]))

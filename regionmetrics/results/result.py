@@ -105,11 +105,20 @@ class Result:
         return "|".join(f"{key}:{one_line(value).replace('|', '/')}" for key, value in entries.items())
 
     def value(self, metric: str | None = None, group: str | None = None) -> float | None:
-        """Return one figure: by default the headline, over the whole run. A group may go by the paper's heading."""
+        """Return one figure.
+
+        Args:
+            metric: A metric's name; by default the headline.
+            group: A group's name, or its heading in the paper; by default the whole run.
+        """
         return value_of(self.metric(metric), self.items, self.strata[self.group_name(group)])
 
     def wrong(self, below: float = 1.0) -> Items:
-        """Return the items that scored less than `below`, where 1 is full marks."""
+        """Return the items that scored too little.
+
+        Args:
+            below: The score that an item must reach to be left out, where 1 is full marks.
+        """
         return self.items.take(np.flatnonzero(self.items.stats["score"] < below))
 
     def by(self, column: str) -> Result:
@@ -141,22 +150,38 @@ class Result:
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Result:
-        """Rebuild a result from `to_json` or from the output of `score --json`."""
+        """Rebuild a result from `to_json` or from the output of `score --json`.
+
+        Args:
+            text: The JSON itself. To open a file, use `load_result`.
+        """
         return saved.read_result(cls, text)
 
     def figures(self, group: str | None = None) -> Group:
-        """Return every figure of one group, by default of the whole run."""
+        """Return every figure of one group.
+
+        Args:
+            group: A group's name, or its heading in the paper; by default the whole run.
+        """
         return self._figures[self.group_name(group)]
 
     def metric(self, name: str | None = None) -> Metric:
-        """Return a metric's definition, by default the headline's."""
+        """Return a metric's definition.
+
+        Args:
+            name: The metric's name; by default the headline.
+        """
         by_name = {metric.name: metric for metric in self.report.metrics}
         if name is not None and name not in by_name:
             raise unknown("metric", name, by_name)
         return by_name[name or self.headline]
 
     def group_name(self, name: str | None) -> str | None:
-        """Return the name of a group that may be given by the paper's heading."""
+        """Return the name that a group has in `groups`.
+
+        Args:
+            name: A group's name, its heading in the paper, or None for the whole run.
+        """
         if name not in self.strata:
             name = next((group for group, label in self.report.columns.items() if label == name), name)
         if name not in self.strata:
@@ -180,13 +205,21 @@ class Result:
         return settings
 
     def adopt_intervals(self, intervals: Mapping[str | None, Mapping[str, Sequence[float] | None]]) -> None:
-        """Take the intervals that a saved result has for each group, in place of drawing them again."""
+        """Take a saved result's intervals, in place of drawing them again.
+
+        Args:
+            intervals: Each metric's interval, by group. None is the whole run.
+        """
         self.__dict__["_figures"] = {
             name: self._group_figures(name, self._values(name), intervals[name]) for name in self.strata
         }
 
     def adopt_groups(self, other: Result) -> None:
-        """Spare sorting the items into groups, if `other` is the same items under other options."""
+        """Take another result's groups, in place of sorting the items again.
+
+        Args:
+            other: A result on the same items under other options. Any other is ignored.
+        """
         self.items.adopt_order(other.items)
         is_alike = all(self.items.fields[name] == other.items.fields[name] for name in ("id", "group", "tags"))
         if is_alike and self.report == other.report and self.grouped_by is other.grouped_by is None:

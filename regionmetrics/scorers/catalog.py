@@ -21,7 +21,11 @@ _used: dict[str, type[Scorer]] = {}  # passed as objects; `merge` needs them for
 
 
 def register(scorer: S) -> S:
-    """Let a scorer class be used by its `name`. Returns the class, so that this also works as a decorator."""
+    """Let a scorer class be used by its `name`. Returns the class, so that this also works as a decorator.
+
+    Args:
+        scorer: A subclass of `Scorer`, with a `name` that no other scorer has.
+    """
     _check_own(scorer)
     earlier = _registered.get(scorer.name)
     # A notebook cell that runs again makes a new class of the same name, which takes the old one's place.
