@@ -16,7 +16,18 @@ class InputError(ValueError):
 
 
 class LayoutError(InputError):
-    """It is not known which columns of a file hold what."""
+    """It is not known which columns of a file hold what.
+
+    The message is the `problem`, then any `advice` on which columns to name. `lacking` are the columns not found.
+    """
+
+    def __init__(self, problem: str, advice: str = "", lacking: tuple[str, ...] = ()) -> None:
+        super().__init__(f"{problem} {advice}" if advice else problem)
+        self.problem, self.advice, self.lacking = problem, advice, lacking
+
+
+class WithinError(InputError):
+    """`within=` must choose a run in a document, or names none. Other columns or another scorer cannot help."""
 
 
 class MissingExtraError(InputError, ImportError):

@@ -9,10 +9,10 @@ from regionmetrics.core.cells import unwrapped
 from regionmetrics.core.scorer import Scorer
 from regionmetrics.describing import evidence
 from regionmetrics.describing.surveyed import SurveyedRun, load_what_there_is
-from regionmetrics.errors import InputError, LayoutError
+from regionmetrics.errors import InputError, LayoutError, WithinError
 from regionmetrics.io.column_names import id_columns, prediction_rank
 from regionmetrics.io.id_roles import join_caution
-from regionmetrics.io.proposals import column_keywords, rivalry, without_remedy
+from regionmetrics.io.proposals import column_keywords, rivalry
 from regionmetrics.io.roles import Proposal, is_unique
 from regionmetrics.io.survey import Survey
 from regionmetrics.loading import LoadedRun
@@ -93,11 +93,11 @@ def _most_telling(files: SurveyedRun, kind: type[Scorer], problems: list[InputEr
     """Return the error to show for a run that no keywords read."""
     if kind.needs_reference and "reference" not in files.truth.mapping:
         return InputError(files.lacks_truth())
+    of_layout = [problem for problem in problems if isinstance(problem, LayoutError)]
     telling = [problem for problem in problems if not isinstance(problem, LayoutError)]
-    if any("within=" in str(one) for one in telling):
+    if any(isinstance(problem, WithinError) for problem in telling):
         return InputError(str(telling[0]))
-    messages = list(map(without_remedy, problems))
-    if telling and not files.known and "no `reference`" in messages[0]:
+    if telling and not files.known and isinstance(problems[0], LayoutError) and "reference" in problems[0].lacking:
         # The scorer knows the layout as one without the truth, so the fault is more likely in our guess.
         guess = files.truth.mapping["reference"]
         return MisfitError(
@@ -108,12 +108,12 @@ def _most_telling(files: SurveyedRun, kind: type[Scorer], problems: list[InputEr
         return MisfitError(str(telling[0]))
     if "prediction" not in files.own.mapping:
         return MisfitError(files.lacks_predictions())
-    if files.known and any("no `id`" in message for message in messages):
+    if files.known and any("id" in problem.lacking for problem in of_layout):
         return MisfitError(
             "no column clearly says which rows belong together in the two files. If one does, name it for "
             "`regionmetrics score`, as in columns=id:NAME and reference_columns=id:NAME."
         )
-    return MisfitError(messages[0])
+    return MisfitError(of_layout[0].problem)  # without the advice, whose columns have been tried
 
 
 def _proposed_columns(files: SurveyedRun, kind: type[Scorer]) -> dict[str, str]:

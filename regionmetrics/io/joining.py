@@ -24,7 +24,7 @@ def positions_by_id(batch: Batch) -> dict[str, int]:
     positions = dict(zip(batch.ids, range(len(batch)), strict=True))
     if "" in positions:
         source = batch.sources[batch.ids.index("")]
-        raise LayoutError(f"{source} has a row with no `id` and no `reference`.")
+        raise LayoutError(f"{source} has a row with no `id` and no `reference`.", lacking=("id", "reference"))
     if len(positions) < len(batch):
         first: dict[str, int] = {}
         repeat = next(position for position, key in enumerate(batch.ids) if first.setdefault(key, position) != position)
@@ -54,7 +54,8 @@ def join(
     unanswered = np.array([given is Absent.PREDICTION for given in run.predictions])
     unknown = columns.absent(run.references) & needs_reference
     if unknown.all():
-        raise LayoutError(f"{run.sources[0]} has no `reference`, and no references with one were given.")
+        problem = f"{run.sources[0]} has no `reference`, and no references with one were given."
+        raise LayoutError(problem, lacking=("reference",))
     if unanswered.all() and missing != "wrong":
         raise LayoutError(f"{predictions.sources[0]} has no `prediction` for any of its {len(run)} references.")
     if missing == "skip":

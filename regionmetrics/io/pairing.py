@@ -49,6 +49,7 @@ def pair_by_position(predictions: Sequence[Row], references: Sequence[Row]) -> N
         )
     for row, other in zip(predictions, references, strict=False):
         if not (row.question and other.question) and row.reference is None:
-            raise LayoutError(f"{name} has no `id`, and no `question` to confirm that its order is the references'.")
+            problem = f"{name} has no `id`, and no `question` to confirm that its order is the references'."
+            raise LayoutError(problem, lacking=("id",))
         row.id, row.derived_id = other.id, other.derived_id
         check_same_question(row, other)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from regionmetrics.core.layouts import Files
-from regionmetrics.errors import InputError
+from regionmetrics.errors import InputError, LayoutError
 from regionmetrics.io.id_roles import join_caution, joining_columns
 from regionmetrics.io.mapping import written_mapping
 from regionmetrics.io.roles import Proposal, propose
@@ -59,18 +59,23 @@ def rivalry(*sides: Proposal) -> str | None:
     return None
 
 
-def remedy(predictions: Any, references: Any, within: str | None, files: Files) -> str:
-    """Return the advice for a run whose columns are not known."""
+def with_advice(error: LayoutError, predictions: Any, references: Any, within: str | None, files: Files) -> LayoutError:
+    """Return the error about a run whose columns are not known, with advice on which to name."""
+    usual = LayoutError(error.problem, _USUAL, error.lacking)
     if isinstance(predictions, Iterator) or isinstance(references, Iterator):  # these cannot be read again
-        return _USUAL
+        return usual
     try:
         known = None if references is None else survey(references, is_references=True, own=files)
         run = survey(predictions, is_references=False, within=within)
         own, truth = proposals(run, known)
     except InputError:
-        return _USUAL
-    if "prediction" not in own.mapping and (advice := run.within_advice(within)):
-        return advice
+        return usual
+    if "prediction" not in own.mapping and (nested := run.within_advice(within)):
+        return LayoutError(f"{error.problem} {nested}", lacking=error.lacking)  # no choice of columns can help
+    return LayoutError(error.problem, _advice(own, truth, known), error.lacking)
+
+
+def _advice(own: Proposal, truth: Proposal, known: Survey | None) -> str:
     keywords = column_keywords(own.renamed(), truth.renamed(), known)
     if not keywords or "prediction" not in own.mapping or "reference" not in truth.mapping:
         return _USUAL
@@ -79,8 +84,3 @@ def remedy(predictions: Any, references: Any, within: str | None, files: Files) 
     written = " ".join(f"{keyword}={mapping}" for keyword, mapping in keywords.items())
     caution = f" {text}" if known and (text := join_caution(own, truth)) else ""
     return f"{_PROPOSED} try {written}.{caution} `regionmetrics describe` proposes the whole command."
-
-
-def without_remedy(error: InputError) -> str:
-    """Return an error's message without the columns that `remedy` proposed, for a caller that has tried them."""
-    return str(error).partition(f" {_PROPOSED}")[0].removesuffix(f" {_USUAL}")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from regionmetrics.core.layouts import Files, ReadPaths, ReadPicture, Source
-from regionmetrics.errors import InputError, brief
+from regionmetrics.errors import InputError, WithinError, brief
 from regionmetrics.io.arrays import cells_of
 from regionmetrics.io.claims import note_totals
 from regionmetrics.io.documents import (
@@ -157,7 +157,7 @@ class Records:
             try:
                 document = value_at(document, self.within.lower())
             except LookupError:
-                raise InputError(f"{source.name} has nothing at within={self.within}.") from None
+                raise WithinError(f"{source.name} has nothing at within={self.within}.") from None
         elif isinstance(document, list):
             inner = self._records_in(document[0], source, "", "0.")
             return document if any(isinstance(record, Mapping) and "" in record for record in inner) else inner

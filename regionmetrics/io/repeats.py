@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from regionmetrics.core.batch import Batch
-from regionmetrics.errors import InputError
+from regionmetrics.errors import InputError, WithinError
 
 _NEARLY_ALL = 0.9  # splits may share half of their items, as where only the negative questions differ
 
@@ -27,7 +27,7 @@ def check_lists(batch: Batch, lists: Sequence[str]) -> list[str]:
     for first, second, shared, is_sure in _repeats(batch, lists, trusts_references=True):
         source, choice = batch.sources[lists.index(second)], f"choose one, as in within={first}"
         if is_sure:
-            raise InputError(
+            raise WithinError(
                 f"{source} has the same {shared} items under {first} and under {second}, so these seem to be several "
                 f"runs. If so, {choice}. If they are parts of one run, give each row an `id` of its own."
             )

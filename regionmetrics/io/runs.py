@@ -72,9 +72,9 @@ class RunReader:
         except LayoutError as error:
             if self._are_whole(predictions):  # which have no columns to propose, and may be very many files
                 raise
-            from regionmetrics.io.proposals import remedy  # it loads the parsers of every kind of answer
+            from regionmetrics.io.proposals import with_advice  # it loads the parsers of every kind of answer
 
-            raise LayoutError(f"{error} {remedy(predictions, references, self.within, self.files)}") from None
+            raise with_advice(error, predictions, references, self.within, self.files) from None
         except MemoryError:
             raise InputError("The input does not fit in memory. Score it in shards, and merge the results.") from None
         return Run(joined, totals, [*filter(None, own.doubts.values())][:1] + doubts + warnings)
