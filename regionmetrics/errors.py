@@ -39,6 +39,11 @@ def brief(value: object) -> str:
     return _SHORT.repr(value)
 
 
+def counted(count: int, one: str, several: str = "") -> str:
+    """Return a count with the words that agree with it, as in `1 item has`. By default the plural adds an s."""
+    return f"{count} {one if count == 1 else several or one + 's'}"
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """Return the error for a name that is not among the `known` ones."""
     names = list(known)

@@ -13,7 +13,7 @@ from regionmetrics.core.layouts import Files
 from regionmetrics.core.options import READING_KEYWORDS
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.scorer import Scorer
-from regionmetrics.errors import InputError, brief
+from regionmetrics.errors import InputError, brief, counted
 from regionmetrics.io.files import PathLike
 from regionmetrics.io.images import ImageSource
 from regionmetrics.io.mapping import kept_names
@@ -166,7 +166,8 @@ class LoadedRun:
     def _judge_warnings(self, result: Result) -> list[str]:
         warnings = self._kept.warnings(result.replies) if self._kept else []
         if why := self.resources.session.why_pending():
-            warnings.append(f"{len(self.resources.session.pending)} judge requests have no usable reply. {why}")
+            pending = counted(len(self.resources.session.pending), "judge request has", "judge requests have")
+            warnings.append(f"{pending} no usable reply. {why}")
         if self._inputs.has_judge and not result.replies and ("judge", SAVED) in result.origin:
             warnings.append("The run's saved replies were used, and none of yours. Pass replay=false to judge anew.")
         if self._kept and (others := {reply.judge for reply in result.replies.values()} - {self._kept.name}):

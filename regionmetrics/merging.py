@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from regionmetrics.core import advice
 from regionmetrics.core.rows import DERIVED, DerivedIds, within_groups
-from regionmetrics.errors import InputError
+from regionmetrics.errors import InputError, counted
 from regionmetrics.judging.session import SAVED
 from regionmetrics.results.comparison import differing_settings, worded_settings
 from regionmetrics.results.items import FURTHER_TRUTH, Items
@@ -36,8 +36,8 @@ def merge(results: Iterable[Result]) -> Result:
     if len(items.positions) < len(items):
         shared = next(key for position, key in enumerate(items.fields["id"]) if items.positions[key] != position)
         raise InputError(
-            f"The shards share {len(items) - len(items.positions)} ids (first: {shared}). Each item may be in one "
-            "shard: drop the rows that a sampler repeats as padding."
+            f"The shards share {counted(len(items) - len(items.positions), 'id')} (first: {shared}). Each item may be "
+            "in one shard: drop the rows that a sampler repeats as padding."
         )
     whole = replace(
         shards[0],

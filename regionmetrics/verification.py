@@ -12,7 +12,7 @@ import numpy as np
 from typing_extensions import Unpack
 
 from regionmetrics.core.scorer import Scorer
-from regionmetrics.errors import InputError, brief
+from regionmetrics.errors import InputError, brief, counted
 from regionmetrics.io.files import PathLike
 from regionmetrics.io.types import ColumnsLike, ImagesLike, PromptsLike, RepliesLike, RunLike
 from regionmetrics.judging.session import Judge
@@ -111,7 +111,11 @@ def verify(
             return not item_checks(run.batch, other)[1].any() and all(total["agrees"] for total in totals)
 
     if replayed := result.counts.get("saved_verdicts"):
-        stated.notes.append(f"{replayed} items take the verdict saved in the file, which their text cannot confirm.")
+        whose = "its" if replayed == 1 else "their"
+        stated.notes.append(
+            f"{counted(replayed, 'item takes', 'items take')} the verdict saved in the file, which {whose} text cannot "
+            "confirm."
+        )
     if value is not None and stated.claimed is not None:
         stated = replace(stated, gap=value - stated.claimed)
     if holds(result):

@@ -21,3 +21,26 @@ def test_a_layout_error_keeps_its_advice_apart():
     for error in (raised.value, pickle.loads(pickle.dumps(raised.value))):
         assert error.lacking == ("reference",) and error.advice.startswith("Name the columns")
         assert str(error) == f"{error.problem} {error.advice}"
+
+
+def test_one_of_a_thing_is_singular():
+    assert "on 1 item\n" in str(boxes(HIT)) and repr(boxes(HIT).items).startswith("<1 item:")
+    run, truth = {0: HIT}, {0: BOX, 1: BOX}
+    (skipped,) = rm.score("box", run, truth, frame="pixels", missing="skip").warnings
+    assert skipped.startswith("1 reference has no prediction and was skipped") and "other 1 item only" in skipped
+    (missed,) = rm.score("box", run, truth, frame="pixels", missing="wrong").warnings
+    assert missed.startswith("1 of 2 items has no prediction and counts as a miss.")
+
+
+def test_data_in_memory_has_a_name_that_fits_a_sentence():
+    with pytest.raises(rm.InputError, match="the prediction data has no `reference`"):
+        rm.score("yes-no", [{"id": 1, "prediction": "yes"}])
+    with pytest.raises(rm.InputError, match="the reference data asks 'A dog"):
+        rm.score("yes-no", answers(["yes"], "yes", question="A cat?"), answers(["yes"], "yes", question="A dog?"))
+    outcome = rm.verify("yes-no", {"accuracy": 0.25, "rows": answers(["yes", "no"], "yes")})
+    assert outcome.stored[0]["source"] == "the predictions" and "The prediction data stores 25" in str(outcome)
+
+
+def test_a_benchmarks_sizes_and_headings_are_said_plainly():
+    shown = str(rm.score("gar-bench-vqa", answers(["A"], "A", group="simple", options=["cat", "dog"])))
+    assert "has 1 item, but the benchmark has 204, 97 or 107 (" in shown and "(simple)" not in shown

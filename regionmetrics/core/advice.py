@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from unicodedata import normalize
 
 from regionmetrics.core.rows import DERIVED
-from regionmetrics.errors import brief
+from regionmetrics.errors import brief, counted
 from regionmetrics.judging.session import origin_warnings
 from regionmetrics.results import figures
 from regionmetrics.results.result import Result
@@ -19,26 +19,47 @@ _NEARLY_ALL = 0.8
 _ENOUGH = 4  # items, for their sameness to mean something
 _MATERIAL = 0.02  # of the headline's range
 
+# What a count says of one item, what it says of several, and the remedy.
 _COUNTS = {
-    "missing": "items have no prediction and count as misses. Complete the run for a comparable score.",
-    "too_long": "replies are over the length limit and count as misses. Check the generation settings.",
-    "undecided": "items were settled by no rule and no judge, and count as misses. `regionmetrics requests` or judge= "
-    "can settle them.",
-    "unreadable_reply": "items have a judge's reply that could not be read, and follow the protocol's rule for that. "
-    "Their reason is unreadable_reply. To ask again, take those replies out of the file.",
-    "dropped": 'failed items are left out, which flatters the score. Report the one under failures="keep".',
+    "missing": (
+        "items has no prediction and counts as a miss.",
+        "items have no prediction and count as misses.",
+        "Complete the run for a comparable score.",
+    ),
+    "too_long": (
+        "replies is over the length limit and counts as a miss.",
+        "replies are over the length limit and count as misses.",
+        "Check the generation settings.",
+    ),
+    "undecided": (
+        "items was settled by no rule and no judge, and counts as a miss.",
+        "items were settled by no rule and no judge, and count as misses.",
+        "`regionmetrics requests` or judge= can settle them.",
+    ),
+    "unreadable_reply": (
+        "items has a judge's reply that could not be read, and follows the protocol's rule for that.",
+        "items have a judge's reply that could not be read, and follow the protocol's rule for that.",
+        "Their reason is unreadable_reply. To ask again, take those replies out of the file.",
+    ),
+    "dropped": (
+        "failed items is left out, which flatters the score.",
+        "failed items are left out, which flatters the score.",
+        'Report the one under failures="keep".',
+    ),
 }
 
 
 def general(result: Result, sizes: Sequence[int]) -> list[str]:
     """Return the warnings that follow from a result's size, counts and judge."""
     n, counts = result.n, result.counts
-    answers = f"{result.answers} {'samples' if 'samples' in counts else 'items'}"
+    answers = counted(result.answers, "sample" if "samples" in counts else "item")
     warnings = []
     if sizes and n not in sizes:
+        *others, last = map(str, sizes)
+        expected = f"{', '.join(others)} or {last} (by version or subset)" if others else last
         warnings.append(
-            f"The run has {n} items, but the benchmark has {' or '.join(map(str, sizes))}, so the score is not "
-            "comparable with published ones. Look for missing or extra files and rows."
+            f"The run has {counted(n, 'item')}, but the benchmark has {expected}, so the score is not comparable with "
+            "published ones. Look for missing or extra files and rows."
         )
     if counts["unparsed"] > _MANY_UNREADABLE * result.answers:
         warnings.append(
@@ -46,18 +67,24 @@ def general(result: Result, sizes: Sequence[int]) -> list[str]:
             "reason in --json, and check the prompt's format, the token limit and the protocol."
         )
     for name in filter(counts.get, _COUNTS):
-        text = _COUNTS[name].replace("items", "samples") if "samples" in counts else _COUNTS[name]
-        warnings.append(f"{counts[name]} of {result.answers} {text}")
+        one, several, remedy = _COUNTS[name]
+        text = one if counts[name] == 1 else several
+        text = text.replace("items", "samples") if "samples" in counts else text
+        warnings.append(f"{counts[name]} of {result.answers} {text} {remedy}")
     if cut := [len(text) for text in result.items.fields["text"] if type(text) is str].count(_EXCEL_CELL):
         warnings.append(
-            f"{cut} replies have just {_EXCEL_CELL:,} characters, where Excel cuts a cell off. Save the run as JSON."
+            f"{counted(cut, 'reply has', 'replies have')} just {_EXCEL_CELL:,} characters, where Excel cuts a cell "
+            "off. Save the run as JSON."
         )
     return warnings + _odd_groups(result) + origin_warnings(result.origin)
 
 
 def _odd_groups(result: Result) -> list[str]:
     if 0 < (lacking := result.items.fields["group"].count(None)) < result.n:
-        return [f"{lacking} of {result.n} items have no `group`; a mean of groups counts them as one more. Fill it in."]
+        have, them = ("has", "it") if lacking == 1 else ("have", "them")
+        return [
+            f"{lacking} of {result.n} items {have} no `group`; a mean of groups counts {them} as one more. Fill it in."
+        ]
     seen: dict[str, str] = {}
     for name in sorted(filter(None, set(result.items.fields["group"]))):
         if (other := seen.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)) != name:

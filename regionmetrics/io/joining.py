@@ -11,7 +11,7 @@ import numpy as np
 
 from regionmetrics.core.batch import Batch
 from regionmetrics.core.rows import Absent, Row
-from regionmetrics.errors import InputError, LayoutError, brief
+from regionmetrics.errors import InputError, LayoutError, brief, counted
 from regionmetrics.geometry.arrays import Bools
 from regionmetrics.io.pairing import pair_by_position, question_mismatch
 from regionmetrics.parsing.identity import is_same_image
@@ -79,12 +79,14 @@ def _on_both_sides(run: Batch, unanswered: Bools, unknown: Bools) -> tuple[Batch
     kept = np.flatnonzero(~unanswered & ~unknown)
     if not len(kept):
         raise InputError(f"No item of {run.sources[0]} has both a prediction and a reference.")
-    warnings = [
-        f"{skipped.sum()} {what} and were skipped (first: {run.ids[int(skipped.argmax())]}), so the score is of "
-        f"the other {len(kept)} items only."
-        for skipped, what in ((unanswered, "references have no prediction"), (unknown, "predictions have no reference"))
-        if skipped.any()
-    ]
+    warnings = []
+    for skipped, own, other in ((unanswered, "reference", "prediction"), (unknown, "prediction", "reference")):
+        if count := int(skipped.sum()):
+            which = counted(count, f"{own} has no {other} and was", f"{own}s have no {other} and were")
+            warnings.append(
+                f"{which} skipped (first: {run.ids[int(skipped.argmax())]}), so the score is of the other "
+                f"{counted(len(kept), 'item')} only."
+            )
     return run.take(kept), warnings
 
 
@@ -113,7 +115,8 @@ def _with_references(predictions: Batch, references: Batch, *, is_partial: bool)
         if not is_partial or len(strays) == len(predictions):
             raise predictions.error(
                 strays[0],
-                f"{len(strays)} of {len(predictions)} predictions match no reference, this one first. The references' "
+                f"{len(strays)} of {counted(len(predictions), 'prediction')} "
+                f"{'matches' if len(strays) == 1 else 'match'} no reference, this one first. The references' "
                 f"first id is {0 if references_lack_ids else references.ids[0]}; check that both are of one release. "
                 "missing=skip scores the items that both sides have.",
             )

@@ -6,7 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 
 from regionmetrics.core.rows import Row
-from regionmetrics.errors import InputError, LayoutError, brief
+from regionmetrics.errors import InputError, LayoutError, brief, counted
 
 
 def question_mismatch(asked: str | None, expected: str | None, source: str) -> str | None:
@@ -44,8 +44,8 @@ def pair_by_position(predictions: Sequence[Row], references: Sequence[Row]) -> N
     is_start = len(predictions) < len(references) and all(row.question for row in (*predictions, *references))
     if len(predictions) != len(references) and not is_start:
         raise InputError(
-            f"{name} has no ids, and {len(predictions)} rows for {len(references)} references, so they cannot be "
-            "paired by position. Add an `id` column, or check that both are of one release."
+            f"{name} has no ids, and {counted(len(predictions), 'row')} for {counted(len(references), 'reference')}, "
+            "so they cannot be paired by position. Add an `id` column, or check that both are of one release."
         )
     for row, other in zip(predictions, references, strict=False):
         if not (row.question and other.question) and row.reference is None:

@@ -67,7 +67,7 @@ class Records:
     def of(self, given: Any) -> Iterator[tuple[Source, Iterable[Block]]]:
         """Yield each source with its records."""
         given = [given] if isinstance(given, (str, os.PathLike)) else given
-        source = Source(f"the {self.role}s", self.is_references, is_file=False)
+        source = Source(f"the {self.role} data", self.is_references, is_file=False)
         is_document = self.within and isinstance(given, list) and given and isinstance(given[0], Mapping)
         if isinstance(given, Mapping) or is_document:
             yield source, _numbered(self._unpack(given, source), "record")

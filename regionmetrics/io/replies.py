@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from regionmetrics.errors import InputError, brief
+from regionmetrics.errors import InputError, brief, counted
 from regionmetrics.io.batches import REQUEST_FILE
 from regionmetrics.io.documents import documents
 from regionmetrics.io.files import read_bytes
@@ -60,8 +60,8 @@ class GivenReplies:
             if not broken or not all(is_torn(text) for _, text in broken):
                 raise
         self.warnings.append(
-            f"{path} has {len(broken)} lines that are cut off, the first at line {broken[0][0]}. Its whole lines were "
-            "read."
+            f"{path} has {counted(len(broken), 'line that is', 'lines that are')} cut off, the first at line "
+            f"{broken[0][0]}. Its whole lines were read."
         )
         return whole
 

@@ -12,7 +12,7 @@ from regionmetrics.core.kinds import CellError
 from regionmetrics.core.layouts import Files, Source, Total
 from regionmetrics.core.rows import DerivedIds
 from regionmetrics.core.scorer import Scorer
-from regionmetrics.errors import InputError, LayoutError, brief
+from regionmetrics.errors import InputError, LayoutError, brief, counted
 from regionmetrics.io import splits
 from regionmetrics.io.documents import json_reader
 from regionmetrics.io.folders import matching_paths
@@ -137,12 +137,14 @@ class RunReader:
             name, example = batch.sources[batch.derived_ids.index(True)], batch.ids[batch.derived_ids.index(False)]
             raise InputError(f"{name} has a row without an `id`, though others have one, such as {example!r}.")
         if more := warnings[_MAX_WARNINGS:]:
-            warnings[_MAX_WARNINGS:] = [f"{len(more)} more warnings of this kind are not shown."]
+            hidden = counted(len(more), "more warning of this kind is", "more warnings of this kind are")
+            warnings[_MAX_WARNINGS:] = [f"{hidden} not shown."]
         # Beside annotations, archives hold the images, and a prediction without a reference is noticed anyway.
         if records.skipped and not is_references:
+            which = counted(len(records.skipped), "file that may hold rows was", "files that may hold rows were")
             warnings.append(
-                f"{len(records.skipped)} files that may hold rows were not read (first: {records.skipped[0]}). If they "
-                "are part of the run, name each or unpack it. Otherwise, name only the run's files."
+                f"{which} not read (first: {records.skipped[0]}). If they are part of the run, name each or unpack it. "
+                "Otherwise, name only the run's files."
             )
         return Run(batch, totals, warnings)
 

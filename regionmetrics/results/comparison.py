@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from regionmetrics.errors import InputError, brief
+from regionmetrics.errors import InputError, brief, counted
 from regionmetrics.geometry.arrays import Floats
 from regionmetrics.parsing import identity
 from regionmetrics.results import figures
@@ -251,7 +251,7 @@ def _check_comparable(a: Result, b: Result, settings: str) -> None:
     if a.items.digest != b.items.digest:
         lone = sorted(a.items.positions.keys() ^ b.items.positions.keys())
         if lone:
-            cause = f"{len(lone)} ids are in only one (first: {lone[0]})"
+            cause = f"{counted(len(lone), 'id is', 'ids are')} in only one (first: {lone[0]})"
         else:
             changed = (key for key in a.items.positions if _truth(a, key) != _truth(b, key))
             cause = f"item {next(changed, '?')} has another reference in each"

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import to_json
 
-from regionmetrics.errors import InputError, brief, unknown
+from regionmetrics.errors import InputError, brief, counted, unknown
 from regionmetrics.extras import require
 from regionmetrics.geometry.arrays import Floats, Ints
 from regionmetrics.results import columns
@@ -111,12 +111,12 @@ class Items(Sequence[Item]):
         return (self[index] for index in range(len(self)))
 
     def __repr__(self) -> str:
-        return f"<{len(self)} items: {brief(self.fields['id'])}>"
+        return f"<{counted(len(self), 'item')}: {brief(self.fields['id'])}>"
 
     def _repr_html_(self) -> str:
         names = [*_SHOWN, *self.stats.keys() & {"iou"}]
         rows = [[_as_text(item[name]) for name in names] for item in map(self._values, range(min(len(self), 20)))]
-        return html_table(names, rows, notes=[f"{len(rows)} of {len(self)} items"], write=folded_html)
+        return html_table(names, rows, notes=[f"{len(rows)} of {counted(len(self), 'item')}"], write=folded_html)
 
     @cached_property
     def _shown_stats(self) -> Numbers:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 
-from regionmetrics.errors import InputError, brief, unknown
+from regionmetrics.errors import InputError, brief, counted, unknown
 from regionmetrics.judging.session import KEPT, Reply
 from regionmetrics.results import saved
 from regionmetrics.results.figures import Strata, strata_of, value_of
@@ -249,7 +249,7 @@ class Result:
         )
 
     def _title(self) -> str:
-        title = f"{self.benchmark} ({self.protocol}): {self.headline} {number(self.score)} on {self.n} items"
+        title = f"{self.benchmark} ({self.protocol}): {self.headline} {number(self.score)} on {counted(self.n, 'item')}"
         return f"{title} ({self.options['samples']} of {self.answers} samples)" if "samples" in self.options else title
 
     def _metric_table(self) -> tuple[list[str], list[list[str]]]:
@@ -257,7 +257,9 @@ class Result:
         return ["metric", "value", "95% interval"], rows
 
     def _group_table(self) -> tuple[list[str], list[list[str]]]:
-        labels = {name: f"{label} ({name})" for name, label in self.report.columns.items() if label != name}
+        labels = {
+            name: f"{label} ({name})" for name, label in self.report.columns.items() if label.lower() != name.lower()
+        }
         groups = {name: self.groups[name] for name in splits_in_order(self.groups)}
         rows = [
             [labels.get(name, name), str(g["n"]), number(g["score"]), span(g["interval"])] for name, g in groups.items()

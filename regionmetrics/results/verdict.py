@@ -13,6 +13,8 @@ from regionmetrics.results.markup import html_table, number, one_line, span
 from regionmetrics.results.resampling import Interval
 from regionmetrics.results.result import Result
 
+IN_MEMORY = "the predictions"  # the source of a stored total that is in no file
+
 
 class Attempt(TypedDict):
     """Other settings, the figure under them, and the ids whose score they raise and lower."""
@@ -96,10 +98,9 @@ class Verification:
         differing = [total for total in self.stored if not total["agrees"]]
         for total in differing[:3]:
             figure = " in ".join(filter(None, (total["metric"], total["group"])))
-            yield (
-                f"{PurePath(total['source']).name} stores {_figure(total['stored'])} for {figure}, "
-                f"where its text scores {_figure(total['score'])}."
-            )
+            stored, scored = _figure(total["stored"]), _figure(total["score"])
+            name = "The prediction data" if total["source"] == IN_MEMORY else PurePath(total["source"]).name
+            yield f"{name} stores {stored} for {figure}, where its text scores {scored}."
         if self.stored:
             yield f"{len(self.stored) - len(differing)} of {len(self.stored)} stored totals agree."
         if self.checked_items:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, TypedDict, TypeVar, overload
 
-from regionmetrics.errors import InputError, brief, unknown
+from regionmetrics.errors import InputError, brief, counted, unknown
 from regionmetrics.results.paired import LEAST_P, holm
 from regionmetrics.results.result import Result
 from regionmetrics.results.tables import formats
@@ -223,7 +223,7 @@ def _adjust(sheet: Sheet, baseline: str | None) -> list[str]:
     if len(tested) * LEAST_P >= LEVEL:
         text = f"With {len(tested)} tests, none can reach p < {LEVEL}. Test fewer columns or models."
         sheet.warnings.append(Note(baseline, "", text))
-    tests = f"{len(tested)} paired test{'s' if len(tested) != 1 else ''}"
+    tests = counted(len(tested), "paired test")
     return [f"* differs from {baseline}, for better or worse, at p < {LEVEL} ({tests} over items, Holm-adjusted)."]
 
 
