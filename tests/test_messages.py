@@ -1,5 +1,6 @@
 """What results and errors say to someone who is new to them."""
 
+import json
 import pickle
 
 import pytest
@@ -44,3 +45,25 @@ def test_data_in_memory_has_a_name_that_fits_a_sentence():
 def test_a_benchmarks_sizes_and_headings_are_said_plainly():
     shown = str(rm.score("gar-bench-vqa", answers(["A"], "A", group="simple", options=["cat", "dog"])))
     assert "has 1 item, but the benchmark has 204, 97 or 107 (" in shown and "(simple)" not in shown
+
+
+def verified(claimed, *texts):
+    return rm.verify("box", answers(texts, BOX), claimed=claimed, frame="pixels")
+
+
+def test_a_match_without_flips_says_what_changed():
+    assert "failures=drop: 50.00; failed items are left out" in str(verified("50.0", HIT, MISS, "No idea"))
+    assert "not rounded: 66.67; the same figure" in str(verified("66.6", HIT, HIT, MISS))
+
+
+def test_a_match_that_needs_two_changes_on_few_items_is_called_chance():
+    texts = HIT, TIE, f"{MISS} {HIT}"  # >= wins the second, and the last box the third
+    assert "probably chance" in str(verified("100.0", *texts))
+    assert "probably chance" not in str(verified("66.7", *texts)) + str(verified("100.0", *texts * 40))
+
+
+def test_the_nearest_are_nearer_than_the_stated_score():
+    assert "The nearest:\n  inclusive=true: 66.67" in str(verified("60.0", HIT, TIE, MISS))
+    outcome = verified("35.0", HIT, TIE, MISS)
+    assert "66.67" not in str(outcome) and "None comes nearer" in str(outcome)
+    assert json.loads(outcome.to_json())["nearest"][0]["score"] == pytest.approx(200 / 3)

@@ -8,12 +8,14 @@ from dataclasses import dataclass, field, fields
 from pathlib import PurePath
 from typing import Any, Literal, TypedDict
 
-from regionmetrics.errors import brief
+from regionmetrics.errors import brief, counted
 from regionmetrics.results.markup import html_table, number, one_line, span
 from regionmetrics.results.resampling import Interval
 from regionmetrics.results.result import Result
 
 IN_MEMORY = "the predictions"  # the source of a stored total that is in no file
+
+_FEW_ITEMS = 100  # with fewer, the many pairs of changes reach most figures that the items can give
 
 
 class Attempt(TypedDict):
@@ -110,24 +112,53 @@ class Verification:
 
     def _search_lines(self) -> Iterator[str]:
         if self.matches:
-            yield f"{len(self.matches)} of the {self.tried} other settings tried match, and a match can be chance:"
+            yield from self._match_lines()
         elif self.tried:
-            rest = "The nearest:" if self.nearest else "All give the same figure, or 0." if self.claimed else ""
-            yield f"None of the {self.tried} other settings tried matches. {rest}".strip()
-        singles = [one["settings"] for one in self.matches if len(one["settings"]) == 1]
-        padded = [one for one in self.matches if any(single.items() < one["settings"].items() for single in singles)]
-        for attempt in [one for one in self.matches if one not in padded] or self.nearest:
-            flips = [
-                f"{len(ids)} {verb} {brief(ids)}"
-                for verb, ids in (("won", attempt["won"]), ("lost", attempt["lost"]))
-                if ids
-            ]
-            yield f"  {written(attempt['settings'])}: {number(attempt['score'])}; {', '.join(flips) or 'no item flips'}"
-        if padded:
-            yield f"  with a second change that is not needed: {', '.join(written(one['settings']) for one in padded)}"
+            yield from self._miss_lines()
         if self.skipped:
             names = ", ".join(written(one["settings"]) for one in self.skipped)
             yield f"Skipped, as they cannot be scored from the file (--json says why): {names}"
+
+    def _match_lines(self) -> Iterator[str]:
+        yield f"{len(self.matches)} of the {self.tried} other settings tried match, and a match can be chance:"
+        singles = [one["settings"] for one in self.matches if len(one["settings"]) == 1]
+        padded = [one for one in self.matches if any(single.items() < one["settings"].items() for single in singles)]
+        yield from (self._attempt_line(one) for one in self.matches if one not in padded)
+        if padded:
+            yield f"  with a second change that is not needed: {', '.join(written(one['settings']) for one in padded)}"
+        if not singles and self.result.n < _FEW_ITEMS:
+            yield (
+                f"This is probably chance: no single change matches, and on only {counted(self.result.n, 'item')} "
+                "some pair of changes often does."
+            )
+
+    def _miss_lines(self) -> Iterator[str]:
+        none = f"None of the {self.tried} other settings tried matches."
+        if nearer := list(filter(self._is_near, self.nearest)):
+            yield f"{none} The nearest:"
+            yield from map(self._attempt_line, nearer)
+        elif self.nearest:
+            yield f"{none} None comes nearer to the claim than your settings do."
+        else:
+            yield f"{none} All give the same figure, or 0." if self.claimed else none
+
+    def _is_near(self, attempt: Attempt) -> bool:
+        """Whether an attempt is no further from the claim than the stated score is."""
+        if self.claimed is None or self.gap is None or attempt["score"] is None:
+            return True
+        return abs(attempt["score"] - self.claimed) <= abs(self.gap) + 1e-9
+
+    def _attempt_line(self, attempt: Attempt) -> str:
+        changed = {"won": attempt["won"], "lost": attempt["lost"]}
+        if flips := [f"{len(ids)} {verb} {brief(ids)}" for verb, ids in changed.items() if ids]:
+            effect = ", ".join(flips)
+        elif attempt["score"] == self.score:
+            effect = "the same figure"
+        elif attempt["settings"].get("failures") == "drop":
+            effect = "failed items are left out, and the others keep their scores"
+        else:
+            effect = "the items keep their scores, but the figure is computed differently"
+        return f"  {written(attempt['settings'])}: {number(attempt['score'])}; {effect}"
 
 
 def _figure(value: float | None) -> str:
