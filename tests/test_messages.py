@@ -67,3 +67,21 @@ def test_the_nearest_are_nearer_than_the_stated_score():
     outcome = verified("35.0", HIT, TIE, MISS)
     assert "66.67" not in str(outcome) and "None comes nearer" in str(outcome)
     assert json.loads(outcome.to_json())["nearest"][0]["score"] == pytest.approx(200 / 3)
+
+
+def test_the_reasons_of_unparsed_items_do_not_read_as_further_items():
+    result = boxes(HIT, "No idea", "No idea", "", failures="drop")
+    assert "Counts: unparsed 3 (by reason: empty 1, none 2), dropped 3\n" in str(result)
+
+
+def test_the_group_without_a_kind_of_miss_is_shown_as_the_hits():
+    by_kind = boxes(HIT, MISS).by("kind")
+    assert "hits (none)" in str(by_kind) and list(by_kind.groups) == ["elsewhere", "(none)"]
+    rows = answers(["no"], "yes", kind=None) + [{"id": 1, "prediction": "no", "reference": "yes", "kind": "cat"}]
+    assert "hits" not in str(rm.score("yes-no", rows, keep="kind").by("kind"))
+
+
+def test_a_comparison_explains_the_columns_that_it_shows():
+    a, b = boxes(HIT, MISS), boxes(HIT, HIT)
+    assert "adds is the part" in str(rm.compare(a, b)) and "Holm" not in str(rm.compare(a, b))
+    assert "p (Holm) is p adjusted" in str(rm.compare(a, b, by="size"))

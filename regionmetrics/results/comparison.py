@@ -108,9 +108,15 @@ class Comparison:
         ]
         return [(header, rows), (["kind", *self.names, "adds"], kinds)] if kinds else [(header, rows)]
 
+    def _legend(self) -> list[str]:
+        legend = ["p (Holm) is p adjusted for the number of groups."] if self.groups else []
+        if self.groups or self.kinds:
+            legend.append("adds is the part of the overall difference that comes from the row's items.")
+        return legend
+
     def _notes(self) -> list[str]:
         (a, b), changes = self.names, (("wins", self.won), ("loses", self.lost))
-        notes = [f"{b} {verb} {len(ids)} items: {brief(ids)}" for verb, ids in changes]
+        notes = self._legend() + [f"{b} {verb} {len(ids)} items: {brief(ids)}" for verb, ids in changes]
         notes.append(
             f"Settings differ: {worded_settings(self.settings)}" if self.settings else "Settings are the same."
         )

@@ -13,13 +13,14 @@ import numpy as np
 from regionmetrics.errors import InputError, brief, counted, unknown
 from regionmetrics.judging.session import KEPT, Reply
 from regionmetrics.results import saved
+from regionmetrics.results.columns import take
 from regionmetrics.results.figures import Strata, strata_of, value_of
 from regionmetrics.results.items import Items, plain_value
 from regionmetrics.results.markup import html_table, number, one_line, span, text_table
 from regionmetrics.results.metrics import Metric, Report
 from regionmetrics.results.resampling import Interval, Resampler, interval
 from regionmetrics.results.sizes import size_warnings
-from regionmetrics.results.slices import field_behind, slices
+from regionmetrics.results.slices import BLANK, are_blanks_hits, field_behind, slices
 from regionmetrics.results.splits import splits_in_order
 from regionmetrics.version import __version__
 
@@ -257,9 +258,10 @@ class Result:
         return ["metric", "value", "95% interval"], rows
 
     def _group_table(self) -> tuple[list[str], list[list[str]]]:
-        labels = {
-            name: f"{label} ({name})" for name, label in self.report.columns.items() if label.lower() != name.lower()
-        }
+        headings = self.report.columns
+        labels = {name: f"{label} ({name})" for name, label in headings.items() if label.lower() != name.lower()}
+        if self.grouped_by and are_blanks_hits(self.items, self.grouped_by):
+            labels[BLANK] = f"hits {BLANK}"
         groups = {name: self.groups[name] for name in splits_in_order(self.groups)}
         rows = [
             [labels.get(name, name), str(g["n"]), number(g["score"]), span(g["interval"])] for name, g in groups.items()
@@ -267,8 +269,8 @@ class Result:
         return [self.grouped_by or "group", "n", self.headline, "95% interval"], rows
 
     def _notes(self) -> list[str]:
-        counts = ", ".join(f"{name} {count}" for name, count in self.counts.items() if count or name == "unparsed")
-        return [f"Counts: {counts}", *(f"Warning: {text}" for text in self.warnings), f"Signature: {self.signature}"]
+        warnings = [f"Warning: {text}" for text in self.warnings]
+        return [f"Counts: {worded_counts(self)}", *warnings, f"Signature: {self.signature}"]
 
     @cached_property
     def _figures(self) -> dict[str | None, Group]:
@@ -301,3 +303,14 @@ class Result:
         warnings = [text for text in self.warnings if not text.endswith(KEPT)]  # a resumed result is the same result
         method = self.benchmark, self.protocol, self.settings, self.report, self.grouped_by
         return method, warnings, self.replies, fields, numbers
+
+
+def worded_counts(result: Result) -> str:
+    """Write a result's counts. Those that are part of `unparsed` go after it in brackets, so that nobody adds them."""
+    items = result.items
+    shown = {name: f"{name} {count}" for name, count in result.counts.items() if count or name == "unparsed"}
+    unparsed = items.tallies["unparsed"]
+    reasons = set(take(items.fields["reason"], np.flatnonzero(unparsed))) - {"unparsed"}
+    if parts := [name for name in shown if name in reasons and (items.tallies[name] <= unparsed).all()]:
+        shown["unparsed"] += f" (by reason: {', '.join(shown[name] for name in parts)})"
+    return ", ".join(text for name, text in shown.items() if name not in parts)

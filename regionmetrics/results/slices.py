@@ -41,6 +41,14 @@ def field_behind(items: Items, column: str) -> str | None:
     return by_name.get(f"{KEPT_PREFIX}{column}".lower()) or by_name.get(column.lower())
 
 
+def are_blanks_hits(items: Items, column: str) -> bool:
+    """Whether a column is the kind of miss, and not one of the caller's that has the same name."""
+    if field_behind(items, column) != "kind":
+        return False
+    pairs = zip(items.fields["kind"], items.fields["reason"], strict=True)
+    return all((kind is None) == (reason == "correct") for kind, reason in pairs)
+
+
 def _column(items: Items, column: str, options: Mapping[str, Any]) -> Column:
     if name := field_behind(items, column):
         # The item shows its worst sample, so the groups would be chosen by score.
