@@ -85,3 +85,11 @@ def test_a_comparison_explains_the_columns_that_it_shows():
     a, b = boxes(HIT, MISS), boxes(HIT, HIT)
     assert "adds is the part" in str(rm.compare(a, b)) and "Holm" not in str(rm.compare(a, b))
     assert "p (Holm) is p adjusted" in str(rm.compare(a, b, by="size"))
+
+
+@pytest.mark.parametrize(("task", "text", "truth"), [("yes-no", "yes", "yes"), ("answer", "4", "4"), ("box", HIT, BOX)])
+def test_a_list_of_texts_suggests_samples(task, text, truth):
+    rows, options = answers([[text, text]], truth), {"frame": "pixels"} if task == "box" else {}
+    with pytest.raises(rm.InputError, match="set samples=mean, vote or pass@2"):
+        rm.score(task, rows, **options)
+    assert rm.score(task, rows, samples="pass@2", **options).score == 100

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from regionmetrics.core.advice import ROBUST
 from regionmetrics.core.batch import Batch
+from regionmetrics.core.cells import as_python
 from regionmetrics.core.votes import lot
 from regionmetrics.geometry.arrays import Floats, Ints
 from regionmetrics.limits import MAX_SAMPLES
@@ -59,6 +60,14 @@ def rounds(batch: Batch) -> list[tuple[Ints, Batch]]:
 
     causes = batch.unusable or {}
     return batch.remember("rounds of samples", split)
+
+
+def hint(prediction: object) -> str:
+    """Return what to add to the error about a prediction, if it may be a list of samples."""
+    texts = as_python(prediction)
+    if isinstance(texts, (list, tuple)) and len(texts) > 1 and all(isinstance(text, str) for text in texts):
+        return f" If these are samples of one item, set samples=mean, vote or pass@{len(texts)}."
+    return ""
 
 
 def check_enough(batch: Batch, method: str) -> None:

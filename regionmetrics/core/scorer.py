@@ -185,7 +185,8 @@ class Scorer(Configurable):
                 usable[position] = None
             predictions = self.read_predictions(replace(batch, predictions=usable))
         except CellError as error:
-            raise batch.error(error.position, error) from error.__cause__
+            hint = "" if self.samples else sampling.hint(batch.predictions[error.position])
+            raise batch.error(error.position, f"{error}{hint}") from error.__cause__
         unusable = dict.fromkeys(_blank(predictions), "empty") | unusable
         read = self.as_read(predictions)
         if read is predictions:
