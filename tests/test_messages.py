@@ -4,7 +4,7 @@ import json
 import pickle
 
 import pytest
-from samples import answers
+from samples import SAMPLES, answers, judge
 
 import regionmetrics as rm
 from regionmetrics.errors import LayoutError
@@ -43,7 +43,8 @@ def test_data_in_memory_has_a_name_that_fits_a_sentence():
 
 
 def test_a_benchmarks_sizes_and_headings_are_said_plainly():
-    shown = str(rm.score("gar-bench-vqa", answers(["A"], "A", group="simple", options=["cat", "dog"])))
+    rows = [SAMPLES["gar-bench-cap"][0][0] | {"group": "simple"}]
+    shown = str(rm.score("gar-bench-cap", rows, judge=judge))
     assert "has 1 item, but the benchmark has 204, 97 or 107 (" in shown and "(simple)" not in shown
 
 
@@ -77,7 +78,7 @@ def test_the_reasons_of_unparsed_items_do_not_read_as_further_items():
 def test_the_group_without_a_kind_of_miss_is_shown_as_the_hits():
     by_kind = boxes(HIT, MISS).by("kind")
     assert "hits (none)" in str(by_kind) and list(by_kind.groups) == ["elsewhere", "(none)"]
-    rows = answers(["no"], "yes", kind=None) + [{"id": 1, "prediction": "no", "reference": "yes", "kind": "cat"}]
+    rows = [*answers(["no"], "yes", kind=None), {"id": 1, "prediction": "no", "reference": "yes", "kind": "cat"}]
     assert "hits" not in str(rm.score("yes-no", rows, keep="kind").by("kind"))
 
 
@@ -93,3 +94,22 @@ def test_a_list_of_texts_suggests_samples(task, text, truth):
     with pytest.raises(rm.InputError, match="set samples=mean, vote or pass@2"):
         rm.score(task, rows, **options)
     assert rm.score(task, rows, samples="pass@2", **options).score == 100
+
+
+def test_a_table_warns_of_one_run_listed_as_two_seeds():
+    result = boxes(HIT, MISS)
+    assert "no run is listed twice" in rm.table({"a": [result, rm.Result.from_json(result.to_json())]})
+    assert "Warning" not in rm.table({"a": [result, boxes(MISS, HIT)]})
+
+
+def test_a_table_refuses_a_misspelt_setting():
+    results = {"a": boxes(HIT)}
+    with pytest.raises(rm.InputError, match=r"may_differ 'frames'\. Did you mean 'frame'"):
+        rm.table(results, may_differ=["frames"])
+    assert rm.table(results, may_differ=["min_pixels", "failures", "question"]) == rm.table(results)
+
+
+@pytest.mark.parametrize("bold", [None, True])
+def test_signs_in_a_name_become_commands_that_pdflatex_has(bold):
+    text = rm.table({"IoU≥0.5 → Δ β Ω": boxes(HIT)}, "latex", bold=bold)
+    assert r"IoU$\geq$0.5 $\rightarrow$ $\Delta$ $\beta$ $\Omega$ &" in text

@@ -10,10 +10,19 @@ from html import escape
 
 Rows = Sequence[Sequence[str]]
 
+# Signs that pdfLaTeX has only as commands in math mode.
+_MATH_SIGNS = "≥≤≠≈∼∞→←↔↑↓⇒∈∩∪∘⋆✓√αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+_MATH_COMMANDS = (
+    "geq leq neq approx sim infty rightarrow leftarrow leftrightarrow uparrow downarrow Rightarrow in cap cup circ "
+    "star surd surd alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+)
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
+    | {sign: f"$\\{command}$" for sign, command in zip(_MATH_SIGNS, _MATH_COMMANDS.split(), strict=True)}
+    | {"\N{MINUS SIGN}": "$-$"}
 )
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _UNWRITABLE = re.compile(r"[\x00\ud800-\udfff]")

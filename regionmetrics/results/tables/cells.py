@@ -6,6 +6,7 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -22,6 +23,7 @@ Seeds = Mapping[str, Sequence[Result]]  # by model; each has at least one
 
 _LOWEST_IS_BEST = ("invalid_calls",)
 _NONE_IS_BEST = ("yes_ratio", "tool_use", "calls_per_item", "reference_rating")
+_REPEATED = "Some seeds have the same answers, which makes ± too small. Check that no run is listed twice."
 
 
 class Block:
@@ -35,7 +37,8 @@ class Block:
     def warnings(self) -> list[tuple[str, str]]:
         """Return each model's warnings about the columns that were filled."""
         found = [(model, f"{text} in {', '.join(names)}.") for (model, text), names in self._problems.items()]
-        return [*self._odd_settings.items(), *found]
+        repeats = [(model, _REPEATED) for model, own in self._seeds.items() if _has_repeats(own)]
+        return [*self._odd_settings.items(), *repeats, *found]
 
     def cells(self, column: Column) -> dict[str, Cell]:
         """Return the cell of each model that has the column."""
@@ -114,6 +117,11 @@ class Block:
         points, shares = np.mean(pairs, axis=0)
         mean_gains = Contributions(np.concatenate(first.in_result), points, shares)
         return self._test.run(mean_gains, metric.scale * (metric.high or 1))[1]
+
+
+def _has_repeats(seeds: Sequence[Result]) -> bool:
+    scores = [seed.score for seed in seeds]  # which are much quicker to compare than whole results
+    return any(scores[a] == scores[b] and seeds[a] == seeds[b] for a, b in combinations(range(len(seeds)), 2))
 
 
 def mark_best(cells: Collection[Cell], metric: str, decimals: int, lower_is_better: Collection[str]) -> None:

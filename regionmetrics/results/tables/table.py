@@ -33,6 +33,8 @@ WRITERS = {
 _PLAIN_WRITERS = {"markdown": formats.plain_markdown, "latex": formats.plain_latex, "csv": formats.csv}
 _ONLY = ""  # the name of the benchmark in a table of only one
 _MOST_DECIMALS = 15
+# What `may_differ` takes though no result signs it. One call often serves tables of several kinds of benchmark.
+_OFTEN_DIFFER = ("question", "image", "protocol", "frame", "min_pixels", "max_pixels", "prediction_format", "judge")
 
 
 class _Options(TypedDict, total=False):
@@ -87,7 +89,7 @@ def table(
     if baseline is not None and (baseline := str(baseline)) not in models:
         raise unknown("baseline", baseline, models)
     lower_is_better, may_differ = ([own] if isinstance(own, str) else own for own in (lower_is_better, may_differ))
-    _check_metrics(lower_is_better, benchmarks)
+    _check_names(lower_is_better, may_differ, benchmarks)
     plain = (
         format in _PLAIN_WRITERS
         and all(isinstance(entry, Result) for entry in results.values())
@@ -155,13 +157,19 @@ def _by_benchmark(results: Results) -> dict[str, Seeds]:
     return dict(found)
 
 
-def _check_metrics(lower_is_better: Collection[str], benchmarks: Mapping[str, Seeds]) -> None:
-    """Refuse a misspelt metric, which would leave the worst figure in bold."""
-    runs = (run for seeds in benchmarks.values() for own in seeds.values() for run in own)
-    known = dict.fromkeys(metric.name for run in runs for metric in run.report.metrics)
+def _check_names(
+    lower_is_better: Collection[str], may_differ: Collection[str], benchmarks: Mapping[str, Seeds]
+) -> None:
+    """Refuse a misspelt metric, which would leave the worst figure in bold, and a misspelt setting."""
+    runs = [run for seeds in benchmarks.values() for own in seeds.values() for run in own]
+    metrics = dict.fromkeys(metric.name for run in runs for metric in run.report.metrics)
     for name in lower_is_better:
-        if name not in known:
-            raise unknown("metric in lower_is_better", name, known)
+        if name not in metrics:
+            raise unknown("metric in lower_is_better", name, metrics)
+    settings = dict.fromkeys([*_OFTEN_DIFFER, *(name for run in runs for name in run.settings)])
+    for name in may_differ:
+        if name not in settings:
+            raise unknown("setting in may_differ", name, settings)
 
 
 def _named(entries: Mapping[str, object]) -> dict[str, object]:
