@@ -12,7 +12,7 @@ from regionmetrics.core.layouts import Total
 from regionmetrics.geometry.arrays import Bools, Floats
 from regionmetrics.results.columns import as_numbers
 from regionmetrics.results.result import Result
-from regionmetrics.results.verdict import Stored
+from regionmetrics.results.verdict import IN_MEMORY, Stored
 
 _TOLERANCE = 1e-5
 # The metrics that a total of the usual name can be, in the order they are looked for.
@@ -80,8 +80,9 @@ def total_checks(totals: list[Total], batch: Batch, result: Result) -> list[Stor
             scale = 100 if is_fraction and not _agrees(total.value, value) else 1
             agrees = _agrees(total.value, value and value / scale)
             stored = round(total.value * scale, 9)
+            source = total.source if total.in_file else IN_MEMORY
             found.append(
-                Stored(source=total.source, metric=metric, group=total.group, stored=stored, score=value, agrees=agrees)
+                Stored(source=source, metric=metric, group=total.group, stored=stored, score=value, agrees=agrees)
             )
     return found
 

@@ -42,7 +42,7 @@ def test_the_public_rules(name, rule):
 
 def test_shards_that_overlap_or_differ_do_not_merge(name):
     rows = SAMPLES[name][0]
-    with pytest.raises(rm.InputError, match=r"share 1 ids \(first: i0\)"):
+    with pytest.raises(rm.InputError, match=r"share 1 id \(first: i0\)"):
         rm.merge([score(name, rows[:1]), score(name)])
     with pytest.raises(rm.InputError, match="missing error against wrong"):
         rm.merge([score(name, rows[:1]), score(name, rows[1:], missing="wrong")])

@@ -228,7 +228,7 @@ def test_a_partial_run():
     assert (result.n, result.score) == (2, 50)
     assert [text.partition(" and")[0] for text in result.warnings[-2:]] == [
         "2 references have no prediction",
-        "1 predictions have no reference",
+        "1 prediction has no reference",
     ]
     with pytest.raises(rm.InputError, match="match no reference"):
         score({9: "No"}, notes, missing="skip")
@@ -271,7 +271,7 @@ def test_no_folder_of_a_run_is_skipped(tmp_path, monkeypatch):
     (tmp_path / "elsewhere/loop").symlink_to(tmp_path / "run")
     (tmp_path / "run/images.zip").write_bytes(zipped(a_dot_jpg="x"))
     result = score(tmp_path / "run")
-    assert (result.n, result.score, len(result.warnings)) == (4, 75, 1) and "were not read" in result.warnings[0]
+    assert (result.n, result.score, len(result.warnings)) == (4, 75, 1) and "was not read" in result.warnings[0]
     scandir = os.scandir
 
     def refusing(path):  # permissions would not stop root

@@ -39,7 +39,8 @@ def test_data_in_memory_has_a_name_that_fits_a_sentence():
     with pytest.raises(rm.InputError, match="the reference data asks 'A dog"):
         rm.score("yes-no", answers(["yes"], "yes", question="A cat?"), answers(["yes"], "yes", question="A dog?"))
     outcome = rm.verify("yes-no", {"accuracy": 0.25, "rows": answers(["yes", "no"], "yes")})
-    assert outcome.stored[0]["source"] == "the predictions" and "The prediction data stores 25" in str(outcome)
+    assert outcome.stored[0]["source"] == "the predictions"
+    assert "The prediction data stores 25.0 for accuracy, where its text scores 50.0." in str(outcome)
 
 
 def test_a_benchmarks_sizes_and_headings_are_said_plainly():

@@ -105,7 +105,7 @@ def test_a_replayed_verdict_is_not_a_check():
         for n, text in enumerate(["A", "hmm"])
     ]
     outcome = rm.verify("hr-bench", rows)
-    assert outcome.checked_items == 1 and "1 items take the verdict saved" in str(outcome)
+    assert outcome.checked_items == 1 and "1 item takes the verdict saved" in str(outcome)
     with pytest.raises(rm.InputError, match="that their text can confirm"):
         rm.verify("hr-bench", rows[1:])
 

@@ -16,7 +16,6 @@ from typing import Any, NamedTuple
 
 from regionmetrics.core.cells import as_number, as_text, is_blank
 from regionmetrics.core.rows import Row
-from regionmetrics.results.verdict import IN_MEMORY
 
 Record = dict[str, Any]
 
@@ -35,6 +34,7 @@ class Total(NamedTuple):
     value: float
     group: str | None = None
     is_exact: bool = True
+    in_file: bool = True
 
 
 @dataclass
@@ -72,8 +72,8 @@ class Source:
     def store(self, metric: str, value: Any, group: str | None = None, scale: float | None = 1) -> None:
         """Note a total for `verify`. `scale` brings it to the metric's unit, and is None where that is not known."""
         if (number := as_number(value, metric)) is not None:
-            name = self.name if self.is_file else IN_MEMORY
-            self.totals.append(Total(name, metric, number * (scale or 1), group, is_exact=scale is not None))
+            value = number * (scale or 1)
+            self.totals.append(Total(self.name, metric, value, group, is_exact=scale is not None, in_file=self.is_file))
 
 
 Read = Callable[[Record, Source], Record | list[Record]]
