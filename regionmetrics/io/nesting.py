@@ -113,7 +113,9 @@ def _from_lists(document: Mapping[Any, Any], lists: Mapping[Place, list[Any]], i
         return is_record(value) or (is_listed and id_key in value and str(value[id_key]) not in ids)
 
     def left_out(value: Any, place: Place) -> Iterator[Place]:
-        for key, inner in _parts(value) if len(place) < MAX_NESTING else ():
+        if len(place) >= MAX_NESTING:
+            return
+        for key, inner in _parts(value):
             own = (*place, key)
             if own in lists:
                 continue

@@ -139,8 +139,10 @@ def to_batch(plain: Plain, source: Source, scorer: Scorer, derive: DerivedIds, k
 def _predictions(cells: _Cells, source: Source, scorer: Scorer) -> list[Any]:
     """Return the predictions. In a sheet, a printed list or object may be what a script saved or a model wrote."""
     predictions = cells.raw("prediction", Absent.PREDICTION)
+    if not source.holds_lists_as_text:
+        return predictions
     is_strict = scorer.files is not None and scorer.files.reads_any_text
-    for position, cell in enumerate(predictions if source.holds_lists_as_text else ()):
+    for position, cell in enumerate(predictions):
         if is_printed_object(cell) and (is_strict or not _COORDINATES.search(cell)):
             doubt = (
                 f"the prediction {brief(cell)} may be a saved list or object, and not the model's text. Name the part "

@@ -156,10 +156,11 @@ def _check_agreement(batch: Batch, items: list[list[int]]) -> None:
 def _named(batch: Batch, items: list[list[int]]) -> Batch:
     """Return the rows under their items' ids. Lists of a document that hold the same items are not groups."""
     ids, derived = list(batch.ids), DerivedIds()
-    for own in items if all(batch.derived_ids) else ():
-        key = derived.numbered(ids[own[0]].partition("#")[0])
-        for at in own:
-            ids[at] = key
+    if all(batch.derived_ids):
+        for own in items:
+            key = derived.numbered(ids[own[0]].partition("#")[0])
+            for at in own:
+                ids[at] = key
     details = dict(batch.details)
     if (lists := details.get(LIST_KEY)) and any(lists[at] != lists[own[0]] for own in items for at in own):
         del details[LIST_KEY]

@@ -211,7 +211,11 @@ def compare(
 def _shared_groups(a: Result, b: Result) -> dict[str, figures.Strata]:
     """Return a's groups. Of the benchmark's own, one is left out if b has other members in it."""
     own = {name: part for name, part in a.strata.items() if name is not None}
-    return own if a.grouped_by else {name: part for name, part in own.items() if _is_same(part, b.strata.get(name, []))}
+    return (
+        own
+        if a.grouped_by
+        else {name: part for name, part in own.items() if are_same_strata(part, b.strata.get(name, []))}
+    )
 
 
 def _follows_answers(a: Result, b: Result) -> bool:
@@ -247,7 +251,8 @@ def _kinds(a: Result, b: Result, points: Floats) -> dict[str, KindDifference]:
     return dict(sorted(found.items(), key=lambda entry: -abs(entry[1]["contribution"])))
 
 
-def _is_same(a: figures.Strata, b: figures.Strata) -> bool:
+def are_same_strata(a: figures.Strata, b: figures.Strata) -> bool:
+    """Whether the same items fall into the same strata."""
     return len(a) == len(b) and all(map(np.array_equal, a, b))
 
 
@@ -262,7 +267,7 @@ def _check_comparable(a: Result, b: Result, settings: str) -> None:
             changed = (key for key in a.items.positions if _truth(a, key) != _truth(b, key))
             cause = f"item {next(changed, '?')} has another reference in each"
         raise InputError(f"The runs are on different references ({a.n} and {b.n} items): {cause}.{settings}")
-    if not _is_same(a.strata[None], b.strata[None]):
+    if not are_same_strata(a.strata[None], b.strata[None]):
         raise InputError(f"The runs average over different groups. Score both with one `average`.{settings}")
 
 

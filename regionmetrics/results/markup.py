@@ -121,7 +121,8 @@ def csv_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     def safe(cell: object) -> object:
         if not isinstance(cell, str):
             return cell
-        return "'" * (cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(("\t", "\r"))) + _encodable(cell)
+        is_formula = cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(("\t", "\r"))
+        return _encodable(f"'{cell}" if is_formula else cell)
 
     buffer = io.StringIO()
     # Quoting all text keeps a semicolon or a tab from starting a new cell under other regional settings.

@@ -10,7 +10,7 @@ import numpy as np
 
 from regionmetrics.parsing import identity
 from regionmetrics.results.columns import Column, take
-from regionmetrics.results.comparison import differing_settings, worded_settings
+from regionmetrics.results.comparison import are_same_strata, differing_settings, worded_settings
 from regionmetrics.results.figures import Strata
 from regionmetrics.results.items import Items
 from regionmetrics.results.result import Result
@@ -41,7 +41,7 @@ class Part:
 
     def averages_like(self, other: Part) -> bool:
         """Whether the same items fall into the same strata."""
-        return len(self.strata) == len(other.strata) and all(map(np.array_equal, self.strata, other.strata))
+        return are_same_strata(self.strata, other.strata)
 
 
 def other_items(a: Part, b: Part, may_differ: Collection[str]) -> str:
