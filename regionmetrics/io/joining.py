@@ -115,10 +115,9 @@ def _with_references(predictions: Batch, references: Batch, *, is_partial: bool)
         if not is_partial or len(strays) == len(predictions):
             raise predictions.error(
                 strays[0],
-                f"{len(strays)} of {counted(len(predictions), 'prediction')} "
-                f"{'matches' if len(strays) == 1 else 'match'} no reference, this one first. The references' "
-                f"first id is {0 if references_lack_ids else references.ids[0]}; check that both are of one release. "
-                "missing=skip scores the items that both sides have.",
+                f"predictions that match no reference: {len(strays)} of {len(predictions)}, this one first. The "
+                f"references' first id is {0 if references_lack_ids else references.ids[0]}; check that both are of "
+                "one release. missing=skip scores the items that both sides have.",
             )
         matched = predictions.take([position for position, key in enumerate(predictions.ids) if key in known])
     _check_same_items(matched, references.take([known[key] for key in matched.ids]))
