@@ -340,3 +340,9 @@ def test_the_callers_alarm_stays():
 def test_an_open_request_names_the_protocol_that_needs_none():
     with pytest.raises(rm.PendingError, match="protocol robust"):
         rm.score("mathvista", SAMPLES["mathvista"][0])
+
+
+def test_a_null_reply_in_a_file_without_answer_is_a_miss():
+    row = {"img_path": "a.png", "bbox": [0, 0, 10, 10], "raw_response": None, "pred": None, "prompt_to_evaluate": "it"}
+    rows = [row | {"img_size": [100, 100], "correctness": "wrong_format", "ui_type": "text", "id": 1}]
+    assert rm.score("screenspot-pro", rows, frame="pixels").items[0]["score"] == 0

@@ -124,7 +124,7 @@ class Recogniser:
         rest = {name: cell for name, cell in record.items() if not self._is_claimed(name)} if self.mapping else record
         rows = _by_layout(record, mapped, shape, source)
         is_open = source.name not in self.doubts and "prediction" not in mapped
-        if is_open and rows and rows[0].get("prediction", ...) is record.get("answer"):
+        if is_open and rows and "answer" in record and rows[0].get("prediction", ...) is record["answer"]:
             self._note_rival(record, source)
         return [rest | row | mapped for row in rows]
 
