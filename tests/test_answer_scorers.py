@@ -241,3 +241,10 @@ def test_lmms_eval_samples_of_the_maths_benchmarks():
         protocol="robust",
     )
     assert [result.groups[name]["score"] for name in ("Text Lite", "Functions")] == [100, 100]
+
+
+@pytest.mark.parametrize(("name", "column"), [("mathverse", "judgement"), ("zoom-iou", "verdict")])
+def test_a_saved_verdict_is_one_or_zero(name, column):
+    rows = [{"id": 1, "prediction": "so", "reference": "4" if name == "mathverse" else [[0, 0, 5, 5]], column: 5}]
+    with pytest.raises(rm.InputError, match=f"item 1: `{column}` is 1 or 0, not 5"):
+        rm.score(name, rows)

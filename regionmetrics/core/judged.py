@@ -79,7 +79,7 @@ class JudgedScorer(Scorer):
 
     def saved_verdict(self, row: Row) -> Verdict:
         """Return the outcome that the run has saved without its reply, which `verify` then cannot check."""
-        outcome = row.number(self.verdict_column) if self.replay and self.verdict_column else None
+        outcome = row.outcome(self.verdict_column) if self.replay and self.verdict_column else None
         return UNDECIDED if outcome is None else Verdict.of(None, outcome == 1)
 
     def by_judge(self, rows: Sequence[Row], resources: Resources) -> list[Verdict]:

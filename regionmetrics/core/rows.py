@@ -56,6 +56,12 @@ class Row:
         """Return a detail as a number."""
         return as_number(self.details.get(name), name)
 
+    def outcome(self, name: str) -> float | None:
+        """Return a detail that is 1 for right and 0 for wrong."""
+        if (number := self.number(name)) not in (0, 1, None):
+            raise InputError(f"`{name}` is 1 or 0, not {number:g}. If it is no verdict, leave it out: columns={name}:")
+        return number
+
     def need(self, name: str) -> Any:
         """Return a field or detail without which the item cannot be scored."""
         value = getattr(self, name) if name in self.__slots__ else self.details.get(name)

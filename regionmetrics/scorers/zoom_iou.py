@@ -141,7 +141,7 @@ class ZoomIou(Framed):
             self.check_sizes(batch, PIXELS)
         crops, calls, invalid = zip(*map(self._crops, batch), strict=True)
         overlaps = np.array([_overlaps(own, row.reference) for own, row in zip(crops, batch, strict=True)])
-        verdicts = np.array(each(batch, lambda row: row.number("verdict")), np.float64)
+        verdicts = np.array(each(batch, lambda row: row.outcome("verdict")), np.float64)
         tallies = {"calls": np.array(calls), "invalid_calls": np.array(invalid)}
         used, judged, correct = tallies["calls"] > 0, ~np.isnan(verdicts), verdicts == 1
         stats = {"score": overlaps[:, 0], **dict(zip(_OVERLAPS, overlaps.T, strict=True)), **tallies, "tool_use": used}
