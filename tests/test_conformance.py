@@ -67,7 +67,7 @@ def test_ids_that_do_not_join_are_refused(name):
     with pytest.raises(rm.InputError, match=r"item i0.*duplicate"):
         score(name, [*rows, rows[0]])
     del predictions["i0"]
-    with pytest.raises(rm.InputError, match=r'1 of 4 references \(first: i0\).*missing="wrong"'):
+    with pytest.raises(rm.InputError, match=r"1 of 4 references \(first: i0\).*missing=wrong"):
         score(name, predictions, references=references)
     assert score(name, predictions, references=references, missing="wrong").score < score(name).score
 

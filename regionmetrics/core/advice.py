@@ -44,7 +44,7 @@ _COUNTS = {
     "dropped": (
         "failed items is left out, which flatters the score.",
         "failed items are left out, which flatters the score.",
-        'Report the one under failures="keep".',
+        "Report the one under failures=keep.",
     ),
 }
 

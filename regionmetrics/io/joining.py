@@ -64,7 +64,7 @@ def join(
         raise InputError(
             f"{predictions.sources[0]} has no prediction for {unanswered.sum()} of {len(run)} references (first: "
             f"{run.ids[int(unanswered.argmax())]}). Check that the run is complete and the references are of its "
-            'release. For a partial run, pass missing=skip to score what there is, or missing="wrong" to count the '
+            "release. For a partial run, pass missing=skip to score what there is, or missing=wrong to count the "
             "rest as misses."
         )
     if unknown.any():

@@ -10,7 +10,7 @@ from typing import Any
 from regionmetrics.errors import InputError
 from regionmetrics.results.comparison import Comparison, compare, worded_settings
 from regionmetrics.results.markup import number, probability, span
-from regionmetrics.results.result import Result
+from regionmetrics.results.result import Result, worded_counts
 from regionmetrics.results.splits import splits_in_order
 from regionmetrics.results.tables.likeness import sampling
 
@@ -139,11 +139,7 @@ def _metrics(part: Part) -> Json:
 
 
 def _counts(part: Part) -> list[str]:
-    return [
-        f"Counts of {name}: "
-        + ", ".join(f"{what} {count}" for what, count in run.counts.items() if count or what == "unparsed")
-        for name, run in part.runs.items()
-    ]
+    return [f"Counts of {name}: {worded_counts(run)}" for name, run in part.runs.items()]
 
 
 def _table(title: str, header: list[str], rows: Sequence[Sequence[object]], ranges: Sequence[object] = ()) -> Json:
