@@ -2,6 +2,7 @@ import ast
 import re
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent.parent / "regionmetrics"
@@ -20,13 +21,16 @@ LAYERS = [
 ]
 
 
+@cache
 def modules():
-    for path in PACKAGE.rglob("*.py"):
-        yield (
+    return [
+        (
             path,
             path.relative_to(PACKAGE).parts[0].removesuffix(".py"),
             list(ast.walk(ast.parse(path.read_text("utf-8")))),
         )
+        for path in PACKAGE.rglob("*.py")
+    ]
 
 
 def depth(name):

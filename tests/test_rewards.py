@@ -427,6 +427,7 @@ def test_the_module_runs_by_its_path_and_its_function_still_pickles():
     assert pickle.loads(pickle.dumps(function))("d", "4", "4") == 1
 
 
+@pytest.mark.slow
 def test_one_real_grpo_step(tmp_path):
     trl, transformers, datasets, tokenizers = map(needs, ("trl", "transformers", "datasets", "tokenizers"))
     words = ["<eos>", "<pad>", "where", "yes", "no", "[0,0,10,10]", "[0,0,10,5]"]

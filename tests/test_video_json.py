@@ -193,6 +193,7 @@ def as_mevis(folder, count):
 @pytest.mark.parametrize(
     ("name", "write"), [("video-mask", as_lines), ("video-mask", as_one_list), ("mevis", as_mevis)]
 )
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_videos(name, write, tmp_path):
     def peak(count):
         sides = write(tmp_path, count)
