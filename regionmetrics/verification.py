@@ -105,10 +105,13 @@ def verify(
             return claim.matches(other.value(metric, group))
     else:
         stated = _with_stored(stated, run, name, result.group_name(group))
+        checkable = item_checks(run.batch, result)[0]
 
         def holds(other: Result) -> bool:
-            totals = total_checks(run.totals, run.batch, other)
-            return not item_checks(run.batch, other)[1].any() and all(total["agrees"] for total in totals)
+            totals, (checked, differs) = total_checks(run.totals, run.batch, other), item_checks(run.batch, other)
+            # A setting under which less can be checked differs less, and explains nothing.
+            checks_as_much = checked[checkable].all() and len(totals) >= len(stated.stored)
+            return bool(checks_as_much and not differs.any() and all(total["agrees"] for total in totals))
 
     if replayed := result.counts.get("saved_verdicts"):
         whose = "its" if replayed == 1 else "their"

@@ -208,3 +208,13 @@ def test_out_never_replaces_an_input_that_it_names_with_a_tilde(tmp_path, monkey
     path.write_text(row)
     assert main(["score", "yes-no", str(path), "--out=~/run.jsonl"]) == 2
     assert path.read_text() == row
+
+
+def test_a_setting_under_which_stored_items_cannot_be_checked_is_no_match():
+    answers = [("(5, 5)", 1), ("(50, 50)", 1), ("(70, 50)", 0)]  # the second is stored as right, and is not
+    rows = [
+        {"id": at, "prediction": text, "reference": [0, 0, 9, 9], "correct": stored}
+        for at, (text, stored) in enumerate(answers)
+    ]
+    outcome = rm.verify("point", rows, frame="pixels")
+    assert (outcome.verdict, outcome.differing_items) == ("not_reproduced", ["1"])
