@@ -136,3 +136,9 @@ def test_a_task_reads_the_samples_that_a_harness_saves(tmp_path):
 def test_a_parsed_box_may_have_a_label_beside_it(prediction, iou):
     rows = [{"id": 1, "prediction": prediction, "reference": [0, 0, 10, 10]}]
     assert rm.score("box", rows, frame="pixels").items[0]["iou"] == iou
+
+
+def test_a_true_box_may_have_a_label_beside_it():
+    rows = [{"id": 1, "prediction": "[5, 0, 10, 10]", "reference": {"bbox": [5, 0, 10, 10], "label": "cup"}}]
+    assert rm.score("box", rows, frame="pixels").items[0]["iou"] == 1
+    assert rm.score("box", rows, frame="pixels", reference_format="xywh").items[0]["iou"] == 0.5

@@ -17,7 +17,7 @@ from regionmetrics.parsing.literals import structured
 from regionmetrics.parsing.named_boxes import BOX_KEYS, Corners, from_keys, usual_key
 from regionmetrics.parsing.sections import final_section, last_turn
 from regionmetrics.results.columns import ArrayColumn, Column
-from regionmetrics.tasks.named_truth import named_corners
+from regionmetrics.tasks.named_truth import labelled_box, named_corners
 from regionmetrics.tasks.regions import Region, as_region
 
 Which = Literal["first", "last", "any"]
@@ -109,7 +109,7 @@ def are_boxes(rows: Sequence[Any]) -> bool:
 
 def _as_reference(cell: Any) -> list[float] | Region:
     value = listed(cell)
-    held = unwrapped(value)
+    held = unwrapped(labelled_box(value) or value)
     inner = value if isinstance(held, (int, float)) else listed(held)
     if named := named_corners(value) or named_corners(inner):
         if len(named) > 1:
