@@ -4,7 +4,7 @@ Usage: python benchmarks/linearity.py [WORD...]
 
 With words, only the parsers that have one in their name run.
 Prints each parser's worst growth from 20,000 to 200,000 characters. Linear is 10 and quadratic 100; the exit status
-is 1 above 30.
+is 1 above 30. Every text is first tried at a tenth of that size, to pick those that grow fastest or take longest.
 """
 
 from __future__ import annotations
@@ -104,6 +104,7 @@ RUNS = [
         "none of A, ",
     ),
 ]
+SIZE, TRIAL_SIZE, SUSPECTS = 200_000, 20_000, 5
 STARTS = ("", "[1", "<answer>{", "The answer is ", "1. ", "x1=1")
 POINTING_READERS = (
     *(pointing_readers.robopoint, pointing_readers.roborefer, pointing_readers.roborefer_pixels),
@@ -187,9 +188,9 @@ def seconds(parser: Callable[[str], Any], text: str, rounds: int) -> float:
     return min(timeit.repeat(once, number=1, repeat=rounds))
 
 
-def growth(parser: Callable[[str], Any], start: str, run: str, rounds: int) -> tuple[float, float]:
+def growth(parser: Callable[[str], Any], start: str, run: str, length: int, rounds: int) -> tuple[float, float]:
     """Return the ratio of the two times, and the longer. Times too short to measure count as linear."""
-    short, long = (seconds(parser, start + run * (size // len(run)) + "x", rounds) for size in (20_000, 200_000))
+    short, long = (seconds(parser, start + run * (size // len(run)) + "x", rounds) for size in (length // 10, length))
     return long / max(short, 1e-4), long
 
 
@@ -199,10 +200,13 @@ def main(*words: str) -> int:
     for name, parser in PARSERS.items():
         if words and not any(word in name for word in words):
             continue
-        first = {text: growth(parser, *text, rounds=1) for text in product(STARTS, RUNS)}
-        suspects = sorted(first, key=first.__getitem__)[-5:]
-        ratio, text = max((growth(parser, *text, rounds=5)[0], text) for text in suspects)
-        print(f"| {name} | {ratio:.0f} | {text!r} | {max(long for _, long in first.values()):.2f} s |", flush=True)
+        trials = {text: growth(parser, *text, TRIAL_SIZE, rounds=1) for text in product(STARTS, RUNS)}
+        fastest_growing = sorted(trials, key=lambda text: trials[text][0])[-SUSPECTS:]
+        slowest = sorted(trials, key=lambda text: trials[text][1])[-SUSPECTS:]
+        timed = {text: growth(parser, *text, SIZE, rounds=3) for text in {*fastest_growing, *slowest}}
+        text = max(timed, key=timed.__getitem__)
+        ratio, longest = timed[text][0], max(long for _, long in timed.values())
+        print(f"| {name} | {ratio:.0f} | {text!r} | {longest:.2f} s |", flush=True)
         worst = max(worst, ratio)
     return int(worst > 30)
 
