@@ -44,6 +44,25 @@ def test_a_marked_refusal_goes_before_boxes_in_prose(end):
     assert read(f"The dog at {FAR} is no cat.\n{end}") == []
 
 
+@pytest.mark.parametrize(
+    "end",
+    [
+        'If there were none, I would answer {"bbox_2d": null}',
+        'I would give {"bbox_2d": null} if it were a dog.',
+        "Otherwise, the answer would be\n```json\n[]\n```",
+        'If you meant a dog:\n```json\n{"bbox_2d": null}\n```',
+        r"Assuming that it is a toy, \boxed{[]}",
+    ],
+)
+def test_a_refusal_that_hangs_on_a_condition_leaves_the_box(end):
+    assert read(f"The cat is at {A}. {end}") == [A]
+
+
+@pytest.mark.parametrize("start", [f"If {FAR} is a cat, it counts. It is not.", f"Checking if {FAR} is a cat:"])
+def test_a_condition_about_something_else_leaves_the_refusal(start):
+    assert read(f"{start}\n```json\n[]\n```") == []
+
+
 def test_more_ways_to_say_that_there_is_none():
     refusals = [
         *("Nothing matches the description.", "None of the objects match.", "The result is: []", "Sure, it is [REJ]."),

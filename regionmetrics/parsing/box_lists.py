@@ -7,7 +7,7 @@ import re
 from regionmetrics.parsing.absence import says_no_target
 from regionmetrics.parsing.boxes import Box, complete_boxes, most_telling, scan
 from regionmetrics.parsing.named_boxes import Corners
-from regionmetrics.parsing.revisions import after_retraction
+from regionmetrics.parsing.revisions import after_retraction, is_hypothetical
 from regionmetrics.parsing.sections import boxed_values, final_section, is_cut_off
 
 _CONCLUSION = re.compile(r"(?i:final answer|the answer is)|(?:\A|\n)\W{0,3}Answer\W{0,2}:")
@@ -17,7 +17,7 @@ _UNDER_KEY = re.compile(_KEY + r"([^{}:]*)")
 _NOTHING = r"\s{0,9}(?:\[\s{0,9}\]|null|None)\s{0,9}"
 # The answer that there is none, marked as a list of boxes would be, with no number after it.
 _CLOSING_REFUSAL = re.compile(
-    rf"(?:```(?:json)?{_NOTHING}```|\\boxed\{{{_NOTHING}\}}|{_KEY}{_NOTHING}[,}}]|(?<!:)\n\[\]\s*\Z)\D*\Z"
+    rf"(?:```(?:json)?{_NOTHING}```|\\boxed\{{{_NOTHING}\}}|{_KEY}{_NOTHING}[,}}]|(?<!:)\n\[\]\s*\Z)(?=\D*\Z)"
 )
 _END = 400  # characters in which that is sought
 _BARE_ROW = re.compile(r"\s*(?:\d+(?:\.\d+)?(?:, ?| )){3}\d+(?:\.\d+)?\s*")
@@ -38,7 +38,7 @@ def boxes_in(text: str) -> list[Box] | str:
     for part in dict.fromkeys((conclusion, words)):
         found = list(scan(part))
         boxes = [box for box in found if not isinstance(box, str)]
-        if found and _CLOSING_REFUSAL.search(part[-_END:]) and _is_all_prose(part, boxes):
+        if found and _ends_in_refusal(part) and _is_all_prose(part, boxes):
             return "refusal"
         if boxes:
             return _keyed(part, boxes)
@@ -46,6 +46,10 @@ def boxes_in(text: str) -> list[Box] | str:
         if failures == {"none"} and says_no_target(part):
             return "refusal"
     return most_telling(failures)
+
+
+def _ends_in_refusal(text: str) -> bool:
+    return not all(map(is_hypothetical, _CLOSING_REFUSAL.finditer(text[-_END:])))
 
 
 def _under_keys(text: str) -> list[Box]:

@@ -61,6 +61,9 @@ _REFUSAL = deferred(
     re.IGNORECASE,
 )
 CONDITION = deferred(r"\b(?:if|assuming|suppose|otherwise|unless|depending)\b|如果|否则", re.IGNORECASE)
+# A line that leads up to an answer goes on in the next. "Check if" sets no condition, so what is before it is left out.
+_SENTENCE_END = deferred(r"[.!?。}]|(?<![:：])(?<!\bbe)(?<!```)(?<!```json)\n|(?i:\b(?:check|see|verify)(?:ing)? if\b)")
+_CONDITION_REACH = 200  # characters around an answer in which its condition is sought
 _REACH = 2_000  # characters at the end of a reply in which a correction counts
 
 
@@ -88,6 +91,13 @@ def after_retraction(section: str) -> str:
     """Return what follows the last sign that a reply takes its answer back, or all of it if there is none."""
     retractions = list(_RETRACTION.finditer(section, max(len(section) - _REACH, 1)))
     return section[retractions[-1].end() :] if retractions else section
+
+
+def is_hypothetical(answer: re.Match[str]) -> bool:
+    """Whether an answer hangs on a condition, which is in its sentence or follows it at once."""
+    before = answer.string[max(answer.start() - _CONDITION_REACH, 0) : answer.start()]
+    after = answer.string[answer.end() : answer.end() + _CONDITION_REACH]
+    return bool(CONDITION.search(_SENTENCE_END.split(before)[-1]) or CONDITION.match(after.lstrip("}` ")))
 
 
 def after_doubt(rest: str) -> str:

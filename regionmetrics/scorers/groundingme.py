@@ -21,7 +21,7 @@ from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import Row
 from regionmetrics.core.verdicts import Measured, Reason
 from regionmetrics.parsing.box_lists import boxes_in
-from regionmetrics.parsing.revisions import CONDITION, after_retraction
+from regionmetrics.parsing.revisions import after_retraction, is_hypothetical
 from regionmetrics.parsing.sections import final_section
 from regionmetrics.results.metrics import Report, mean
 from regionmetrics.results.result import Result
@@ -34,8 +34,6 @@ from regionmetrics.tasks.several import NO_TARGET_REASONS, REFUSAL, TARGET_METRI
 _GROUPS = ("Discriminative", "Spatial", "Limited", "Rejection")
 _STEPS = (0.5, 0.75, 0.9)
 _ASKED_FORM = re.compile(r'"bbox_2d"\s{0,99}:\s{0,99}(?:null|\[[^\[\]"]{0,400}\])')
-_SENTENCE_END = re.compile(r"[.!?\n。}]")
-_REACH = 200  # characters around a null in which its condition is sought
 _TOTAL = re.compile(r"(?:(.+)_)?(ACC@0\.(?:5|75|9)|IoU)")
 
 
@@ -97,13 +95,7 @@ def _asked_entries(text: str) -> list[str]:
     """Return the `bbox_2d` entries of a final answer, without any null that depends on a condition."""
     words = after_retraction(final_section(text))
     entries = _ASKED_FORM.finditer(words)
-    return [entry[0] for entry in entries if not (entry[0].endswith("null") and _is_hypothetical(entry))]
-
-
-def _is_hypothetical(entry: re.Match[str]) -> bool:
-    before = _SENTENCE_END.split(entry.string[max(entry.start() - _REACH, 0) : entry.start()])[-1]
-    after = entry.string[entry.end() : entry.end() + _REACH]
-    return bool(CONDITION.search(before) or CONDITION.match(after.lstrip("}` ")))
+    return [entry[0] for entry in entries if not (entry[0].endswith("null") and is_hypothetical(entry))]
 
 
 def _one_box(boxes: Sequence[Sequence[float]] | str, which: str) -> Sequence[Sequence[float]] | str:
