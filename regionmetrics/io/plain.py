@@ -21,6 +21,7 @@ from regionmetrics.errors import InputError, brief
 from regionmetrics.io.claims import ITEM_COLUMNS, claimed_numbers
 from regionmetrics.io.nesting import LIST_KEY
 from regionmetrics.io.recognition import Plain, is_blank_record
+from regionmetrics.io.rival_ids import rival_columns
 from regionmetrics.parsing.literals import structured
 from regionmetrics.parsing.options import as_options
 from regionmetrics.results.columns import ArrayColumn, Column, absent, as_numbers
@@ -130,7 +131,7 @@ def to_batch(plain: Plain, source: Source, scorer: Scorer, derive: DerivedIds, k
         clusters=cells.typed("cluster"),
         sources=[source.name] * cells.size,
         derived_ids=[False] * cells.size,
-        details=_details(cells, scorer) | _kept(cells, keep),
+        details=_details(cells, scorer) | _kept(cells, keep) | _rival_ids(cells, source),
         stored=_stored(cells),
     )
     return batch if all(ids) else _with_derived_ids(batch, cells.raw("identity"), scorer, derive)
@@ -189,6 +190,11 @@ def _kept(cells: _Cells, keep: Sequence[str]) -> dict[str, Column]:
     """Return the columns to keep, as the file has them, or else as its layout found them."""
     found = {name: KEPT + name if KEPT + name in cells else name for name in keep}
     return {KEPT + name: list(map(as_kept, cells.raw(own))) for name, own in found.items() if own in cells}
+
+
+def _rival_ids(cells: _Cells, source: Source) -> dict[str, Column]:
+    rivals = rival_columns(cells.plain.names, is_references=source.is_references)
+    return {detail: cells.raw(name) for name, detail in rivals.items()}
 
 
 def _is_picture(cell: Any) -> bool:

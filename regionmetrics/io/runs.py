@@ -21,13 +21,14 @@ from regionmetrics.io.mapping import column_mapping
 from regionmetrics.io.plain import PLAIN, to_batch
 from regionmetrics.io.recognition import Recogniser
 from regionmetrics.io.records import Records
+from regionmetrics.io.rival_ids import by_index, check_rivals, without_rivals
 from regionmetrics.io.samples import joined_samples
 
 _MAX_WARNINGS = 3  # about single files, of which a run can have thousands
 
 
 class Run(NamedTuple):
-    """The joined items, the totals that the prediction files store, and warnings about how they were read."""
+    """The items, the totals that their files store, and warnings about how they were read."""
 
     batch: Batch
     totals: list[Total]
@@ -56,7 +57,8 @@ class RunReader:
             known = None
             if references is not None:
                 known, _, other_doubts = self._side(references, other, is_references=True)
-                doubts += other_doubts
+                answered, about_index = by_index(answered, known, references)
+                doubts += other_doubts + about_index
             for keyword, recogniser in (("columns", own), ("reference_columns", other)):
                 if unseen := recogniser.unseen - set(self.keep):
                     raise LayoutError(f"{keyword}= names {min(unseen)!r}, which no row has.")
@@ -69,6 +71,8 @@ class RunReader:
                 joined, warnings = joined_samples(answered, self.scorer, lambda part: self._joined(part, known))
             else:
                 joined, warnings = self._joined(answered, known)
+            if known is not None and "id" not in own.mapping:
+                warnings += check_rivals(answered, known, joined)
         except LayoutError as error:
             if self._are_whole(predictions):  # which have no columns to propose, and may be very many files
                 raise
@@ -77,7 +81,7 @@ class RunReader:
             raise with_advice(error, predictions, references, self.within, self.files) from None
         except MemoryError:
             raise InputError("The input does not fit in memory. Score it in shards, and merge the results.") from None
-        return Run(joined, totals, [*filter(None, own.doubts.values())][:1] + doubts + warnings)
+        return Run(without_rivals(joined), totals, [*filter(None, own.doubts.values())][:1] + doubts + warnings)
 
     def _joined(self, answered: Batch, known: Batch | None) -> tuple[Batch, list[str]]:
         if known is not None and self.scorer.samples:
