@@ -1,5 +1,8 @@
 """Predictions meet their own references, or the result says that they may not have. All data is synthetic."""
 
+import json
+
+import numpy as np
 import pytest
 from samples import needs
 
@@ -63,3 +66,61 @@ def test_ids_that_fit_both_an_index_and_row_numbers_count_rows_with_a_warning():
     assert rm.score("yes-no", run, truth).score == 100 and warns("rename_axis", run, truth)
     assert clean_score(run, truth.reset_index(drop=True)) == 100
     assert clean_score(table()["prediction"], truth.rename_axis("id")) == 100
+
+
+ANIMALS = {"cat": "yes", "dog": "no", "cow": "no", "hen": "yes"}
+
+
+def asked(start, column, animals, end=""):
+    return [{"question": f"{start}Is there a {animal}?{end}", column: ANIMALS[animal]} for animal in animals]
+
+
+@pytest.mark.parametrize("start", ["<image>\n", "Look at the picture.\n", "<|vision_start|>\nBe brief.\n\n"])
+@pytest.mark.parametrize("end", ["", "\nAnswer yes or no."])
+def test_a_first_line_that_every_question_has_confirms_no_order(start, end):
+    truth = asked(start, "reference", ANIMALS)
+    assert clean_score(asked(start, "prediction", ANIMALS, end), truth) == 100
+    with pytest.raises(rm.InputError, match=r"answers .*a cat.* asks .*a dog"):
+        rm.score("yes-no", asked(start, "prediction", ANIMALS, end), [truth[1], truth[0], *truth[2:]])
+
+
+def test_a_mark_for_the_picture_and_examples_in_the_prompt_are_no_other_question():
+    run = asked("Is there a cow?\nNo.\n", "prediction", ANIMALS, " Be brief.")
+    assert clean_score(run, asked("<image>\n", "reference", ANIMALS)) == 100
+
+
+def test_pairing_by_position_on_one_question_is_warned_of_unless_images_confirm_it():
+    run, truth = ([{"question": "Is it red?", name: own} for own in LABELS] for name in ("prediction", "reference"))
+    assert warns("cannot confirm that order", run, truth)
+    pictured = [[row | {"image": f"{n}.jpg"} for n, row in enumerate(side)] for side in (run, truth)]
+    assert clean_score(*pictured) == 100
+    assert warns("cannot confirm that order", pictured[0], truth)
+
+
+@pytest.mark.parametrize(("group", "is_other"), [("testA", True), ("VAL", False), ("refcoco_val", False)])
+def test_references_of_another_split_are_warned_of(group, is_other):
+    run, truth = [{"id": 1, "group": group, "prediction": "yes"}], [{"id": 1, "group": "val", "reference": "yes"}]
+    assert warns("1 item is in another group", run, truth) == is_other
+
+
+def test_skipping_leaves_out_predictions_that_the_references_lack_whatever_they_carry():
+    run = [{"id": n, "prediction": "yes", "reference": label} for n, label in enumerate(LABELS)]
+    result = rm.score("yes-no", run, {0: "yes", 5: "no"}, missing="skip")
+    assert (result.n, result.score) == (2, 50) and "4 predictions have no reference" in result.warnings[-1]
+
+
+def test_row_numbers_through_files_in_alphabetical_order_are_warned_of(tmp_path):
+    paths = [tmp_path / f"part{n}.jsonl" for n in range(11)]
+    for n, path in enumerate(paths):
+        path.write_text(json.dumps({"question": f"Is it {n}?", "reference": "yes" if n % 2 else "no"}))
+    run = {n: "yes" if n % 2 else "no" for n in range(11)}
+    assert warns("part10.jsonl before", run, tmp_path)
+    assert clean_score(run, paths) == 100
+
+
+def test_a_truth_that_was_saved_as_float32_is_the_same_truth():
+    box = [0.1, 0.2, 100.3, 50.7]
+    row = {"id": 1, "prediction": str(box), "reference": np.array(box, np.float32).tolist()}
+    assert rm.score("box", [row], {1: box}, frame="pixels").items[0]["reference"] == box
+    with pytest.raises(rm.InputError, match="different releases"):
+        rm.score("box", [row], {1: [0.1, 0.2, 100.301, 50.7]}, frame="pixels")

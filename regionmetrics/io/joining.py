@@ -1,4 +1,4 @@
-"""Join predictions with references by identity. Position is used only where the content confirms it."""
+"""Join predictions with references: by id, by row number, or by a position that their content confirms."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from regionmetrics.core.batch import Batch
 from regionmetrics.core.rows import Absent, Row
 from regionmetrics.errors import InputError, LayoutError, brief, counted
 from regionmetrics.geometry.arrays import Bools
-from regionmetrics.io.pairing import pair_by_position, question_mismatch
-from regionmetrics.parsing.identity import is_same_image
+from regionmetrics.io.agreement import alphabetical_order, check_same_items, differing, is_rounded, unconfirmed_order
+from regionmetrics.io.pairing import pair_by_position
 from regionmetrics.results import columns
 from regionmetrics.results.columns import Column
 
@@ -45,12 +45,12 @@ def by_id(rows: Sequence[Row]) -> dict[str, Row]:
 def join(
     predictions: Batch, references: Batch | None, *, missing: str, needs_reference: bool
 ) -> tuple[Batch, list[str]]:
-    """Return one item for each prediction, then one for each reference that has none, and what was skipped."""
+    """Return one item for each prediction, then one for each reference that has none, and warnings."""
     if references:
-        run = _with_references(predictions, references, is_partial=missing == "skip")
+        run, strays, warnings = _with_references(predictions, references, is_partial=missing == "skip")
     else:
         positions_by_id(predictions)
-        run = predictions
+        run, strays, warnings = predictions, [], []
     unanswered = np.array([given is Absent.PREDICTION for given in run.predictions])
     unknown = columns.absent(run.references) & needs_reference
     if unknown.all():
@@ -59,7 +59,9 @@ def join(
     if unanswered.all() and missing != "wrong":
         raise LayoutError(f"{predictions.sources[0]} has no `prediction` for any of its {len(run)} references.")
     if missing == "skip":
-        return _on_both_sides(run, unanswered, unknown)
+        unknown[strays] = True  # even those that carry a truth of their own
+        run, skipped = _on_both_sides(run, unanswered, unknown)
+        return run, warnings + skipped
     if unanswered.any() and missing == "error":
         raise InputError(
             f"{predictions.sources[0]} has no prediction for {unanswered.sum()} of {len(run)} references (first: "
@@ -72,7 +74,7 @@ def join(
             int(unknown.argmax()),
             "there is no reference. Add it, pass the annotations as references, or leave it out with missing=skip.",
         )
-    return run, []
+    return run, warnings
 
 
 def _on_both_sides(run: Batch, unanswered: Bools, unknown: Bools) -> tuple[Batch, list[str]]:
@@ -101,16 +103,20 @@ def gather(rows: Sequence[Row]) -> list[Row]:
     return reduce(_outer_join, parts).rows if parts else []
 
 
-def _with_references(predictions: Batch, references: Batch, *, is_partial: bool) -> Batch:
-    known = positions_by_id(references)
+def _with_references(predictions: Batch, references: Batch, *, is_partial: bool) -> tuple[Batch, list[int], list[str]]:
+    """Return the items of both sides, the positions of the predictions that match no reference, and warnings."""
+    known, warnings = positions_by_id(references), []
     references_lack_ids = all(references.derived_ids)
-    if not any(predictions.ids) or (all(predictions.derived_ids) and not references_lack_ids):
+    by_position = not any(predictions.ids) or (all(predictions.derived_ids) and not references_lack_ids)
+    if by_position:
         pair_by_position(predictions.rows, references.rows)
         predictions = Batch.of(predictions.rows)
+        warnings += unconfirmed_order(predictions, references)
     elif references_lack_ids:
+        warnings += [] if all(predictions.derived_ids) else alphabetical_order(references)
         predictions = _counted_from_zero(predictions, references)
     positions_by_id(predictions)
-    matched = predictions
+    matched = replace(predictions, derived_ids=[False] * len(predictions)) if by_position else predictions
     if strays := [position for position, key in enumerate(predictions.ids) if key not in known]:
         if not is_partial or len(strays) == len(predictions):
             raise predictions.error(
@@ -120,8 +126,8 @@ def _with_references(predictions: Batch, references: Batch, *, is_partial: bool)
                 "one release. missing=skip scores the items that both sides have.",
             )
         matched = predictions.take([position for position, key in enumerate(predictions.ids) if key in known])
-    _check_same_items(matched, references.take([known[key] for key in matched.ids]))
-    return _outer_join(predictions, references)
+    warnings += check_same_items(matched, references.take([known[key] for key in matched.ids]), references)
+    return _outer_join(predictions, references), strays, warnings
 
 
 def _counted_from_zero(predictions: Batch, references: Batch) -> Batch:
@@ -133,29 +139,6 @@ def _counted_from_zero(predictions: Batch, references: Batch) -> Batch:
         )
     by_number = {str(position): key for position, key in enumerate(references.ids)}
     return replace(predictions, ids=[by_number.get(key, key) for key in predictions.ids])
-
-
-def _check_same_items(own: Batch, other: Batch) -> None:
-    """Refuse pairs of rows whose questions, images or options show that they are not one item."""
-    for at in _differing(own.questions, other.questions):
-        problem = question_mismatch(own.questions[at], other.questions[at], other.sources[at])
-        if problem and not own.derived_ids[at]:  # otherwise the content is what paired them
-            raise own.error(at, problem)
-    for at in _differing(own.images, other.images):
-        if not is_same_image(str(own.images[at]), str(other.images[at])):
-            raise own.error(
-                at, f"it is about the image {own.images[at]}, but in {other.sources[at]} about {other.images[at]}."
-            )
-    for at in _differing(own.options, other.options):
-        first, second = own.options[at], other.options[at]
-        if first and second and list(map(str.split, first)) != list(map(str.split, second)):
-            raise own.error(at, f"its options are {brief(first)}, but {other.sources[at]} has {brief(second)}.")
-
-
-def _differing(first: Column, second: Column) -> list[int]:
-    """Return the positions at which both columns have a value, and not the same one."""
-    pairs = enumerate(zip(first, second, strict=True))
-    return [position for position, (one, other) in pairs if one is not None and other is not None and one != other]
 
 
 def _outer_join(first: Batch, second: Batch) -> Batch:
@@ -176,7 +159,8 @@ def _merged(first: Batch, second: Batch) -> Batch:
         "height": (first.heights, second.heights),
     }
     for name, (own, other) in truths.items():
-        if not columns.absent(own).all() and (conflicts := _differing(own, other)):
+        unequal = [] if columns.absent(own).all() else differing(own, other)
+        if conflicts := [at for at in unequal if not is_rounded(own[at], other[at])]:
             at = conflicts[0]
             raise first.error(
                 at,
@@ -186,7 +170,7 @@ def _merged(first: Batch, second: Batch) -> Batch:
     nothing = [None] * len(first)
     return replace(
         first,
-        references=_first_of(first.references, second.references),
+        references=_first_of(second.references, first.references),
         widths=_first_of(first.widths, second.widths),
         heights=_first_of(first.heights, second.heights),
         questions=_first_of(first.questions, second.questions),

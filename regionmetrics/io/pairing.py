@@ -7,14 +7,20 @@ from collections.abc import Callable, Hashable, Sequence
 
 from regionmetrics.core.rows import Row
 from regionmetrics.errors import InputError, LayoutError, brief, counted
+from regionmetrics.parsing.identity import without_placeholders
+
+
+def question_lines(question: str | None) -> list[str]:
+    """Return a question's lines that say something, whatever their case, spacing and last sign."""
+    lines = without_placeholders(question or "").casefold().split("\n")
+    return [words for line in lines if (words := " ".join(line.split()).rstrip(".? "))]
 
 
 def question_mismatch(asked: str | None, expected: str | None, source: str) -> str | None:
     """Say what is wrong with two questions that differ by more than an added instruction or list of options."""
-    first, second = ((question or "").strip().casefold() for question in (asked, expected))
-    for one, other in ((first, second), (second, first)):
-        if " ".join(one.partition("\n")[0].split()).rstrip(".?") in " ".join(other.split()):
-            return None
+    first, second = question_lines(asked), question_lines(expected)
+    if not (first and second) or first[0] in " ".join(second) or second[0] in " ".join(first):
+        return None
     return (
         f"it answers {brief(asked)}, but {source} asks {brief(expected)}. They may be of different releases. If they "
         "are one item, drop the predictions' `question`."

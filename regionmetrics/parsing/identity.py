@@ -96,8 +96,13 @@ def other_questions(first: Sequence[str | None], second: Sequence[str | None], g
     return sorted(found)
 
 
+def without_placeholders(question: str) -> str:
+    """Return a question without marks such as `<image>`, which say where a picture goes."""
+    return _PLACEHOLDER.sub(" ", question)
+
+
 def _sentences(question: str) -> Sentences:
-    text = _PLACEHOLDER.sub(" ", normalize("NFC", question)).casefold().translate(_QUOTES)
+    text = without_placeholders(normalize("NFC", question)).casefold().translate(_QUOTES)
     parts = ((" ".join(_TOKEN.findall(part)), part[-1] in "?\uff1f") for part in _SENTENCE.findall(text))
     return tuple(words + "?" * asks for words, asks in parts if words)
 
