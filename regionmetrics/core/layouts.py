@@ -146,7 +146,9 @@ def stored(record: Record, **names: str) -> Record:
 
 def lettered_options(record: Record) -> Record:
     """Return `options` from columns named A, B, C and so on, if there are any."""
-    cells = [record.get(letter) for letter in ascii_lowercase] if "a" in record else []
+    # After a gap of two letters, a name such as `h` or `x` is something else.
+    letters = "".join(letter if letter in record else " " for letter in ascii_lowercase) if "a" in record else ""
+    cells = [record.get(letter) for letter in ascii_lowercase[: len(letters.partition("  ")[0])]]
     while cells and is_blank(cells[-1]):
         cells.pop()
     # pandas reads an option called None as an empty cell, and harnesses save it so.
