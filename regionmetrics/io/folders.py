@@ -13,6 +13,7 @@ OnSkip = Callable[[str], None]
 
 _PACKED = (".gz", ".bz2", ".xz", ".zip")
 _OTHER_DATA = (".npy", ".npz", ".tar", ".tgz", ".zst", ".7z", ".rar", ".xls", ".ods", ".arrow", ".feather", ".h5")
+_OF_SAVED_DATA_SET = {"dataset_dict.json", "dataset_info.json", "state.json"}
 _NOT_DATA = ("site-packages", "__MACOSX")
 
 
@@ -36,6 +37,8 @@ def files_under(
         return [root]
     visible = _walk(root)
     found = [file for file in visible if data_suffix(file) in suffixes]
+    if found and {file.name for file in found} <= _OF_SAVED_DATA_SET:
+        raise InputError(f"{path} is a saved Hugging Face data set. Open it with load_from_disk, and pass the table.")
     found = found or [file for file in visible if file.suffix.lower() in last_resort]
     if not found:
         raise InputError(f"The folder {path} has no {', '.join(sorted(suffixes))} files.")
@@ -74,7 +77,9 @@ def _matches(root: Path, given: PathLike) -> list[Path]:
     if matches:
         return matches
     if root.suffix[1:].isalnum() and len(str(given)) < 300:
-        raise InputError(f"There is no file {given}.")
+        is_other_pattern = any(sign in str(given) for sign in ("**", "?", "["))
+        advice = " A pattern has only single *s. To read a folder at any depth, pass the folder." * is_other_pattern
+        raise InputError(f"There is no file {given}.{advice}")
     raise InputError(
         f"There is no file {brief(str(given))}. Text in a list is taken for a path: to score texts, pass them by id, "
         "as in dict(enumerate(texts))."
