@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import repeat
+from numbers import Real
 from typing import Any
 from unicodedata import normalize
 
@@ -42,7 +44,10 @@ def _clean_names(cells: Sequence[Any]) -> Column | None:
 
 
 def _image_name(cell: Any) -> str | None:
-    return as_id(cell) if isinstance(cell, (str, int, float)) and len(str(cell)) < _MAX_NAME else None
+    if isinstance(cell, Mapping) and not cell.get("bytes"):  # Hugging Face's Image, where it only names a file
+        cell = cell.get("path")
+    name = os.fspath(cell) if isinstance(cell, os.PathLike) else cell
+    return as_id(name) if isinstance(name, (str, Real)) and len(str(name)) < _MAX_NAME else None
 
 
 def _side(cell: Any, name: str) -> float | None:
@@ -134,7 +139,7 @@ def to_batch(plain: Plain, source: Source, scorer: Scorer, derive: DerivedIds, k
         details=_details(cells, scorer) | _kept(cells, keep) | _rival_ids(cells, source),
         stored=_stored(cells),
     )
-    return batch if all(ids) else _with_derived_ids(batch, cells.raw("identity"), scorer, derive)
+    return batch if all(ids) else _with_derived_ids(batch, cells, scorer, derive)
 
 
 def _predictions(cells: _Cells, source: Source, scorer: Scorer) -> list[Any]:
@@ -221,11 +226,14 @@ def _is_true_answer(cells: _Cells, name: str) -> bool:
     return name == "correct" and all(str(own).lower() == str(true).lower() in ("yes", "no") for own, true in pairs)
 
 
-def _with_derived_ids(batch: Batch, identities: list[Any], scorer: Scorer, derive: DerivedIds) -> Batch:
+def _with_derived_ids(batch: Batch, cells: _Cells, scorer: Scorer, derive: DerivedIds) -> Batch:
     """Name each item that has no id by its reference and by what else identifies it."""
     ids, derived = [key or "" for key in batch.ids], [False] * len(batch)
     names_all = not scorer.needs_reference or not absent(batch.references).all()
-    plain = zip(batch.groups, batch.questions, batch.images, batch.options, strict=True)
+    # Saved results have these ids, so a name that is given as a path or another object stays out of them.
+    pairs = zip(batch.images, cells.raw("image"), strict=True)
+    images = [name if isinstance(cell, (str, int, float)) else None for name, cell in pairs]
+    identities, plain = cells.raw("identity"), zip(batch.groups, batch.questions, images, batch.options, strict=True)
     for position, (identity, usual, reference) in enumerate(zip(identities, plain, batch.references, strict=True)):
         if not ids[position] and names_all:
             ids[position] = derive([list(usual) if identity is None else identity, reference])
