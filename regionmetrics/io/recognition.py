@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from regionmetrics.core.kinds import MALFORMED, CellError
 from regionmetrics.core.layouts import Files, Layout, OtherNames, Record, Source
 from regionmetrics.errors import InputError, LayoutError, brief
 from regionmetrics.io.claims import note_totals
-from regionmetrics.io.column_names import prediction_rank
+from regionmetrics.io.column_names import counts_rows, id_columns, prediction_rank
 from regionmetrics.io.nesting import value_at
 from regionmetrics.io.sheets import column_name
 from regionmetrics.parsing.literals import structured
@@ -34,6 +35,15 @@ class Plain(NamedTuple):
     records: Sequence[Mapping[str, Any]]
     names: Mapping[str, str]
     origins: Sequence[int]
+
+
+@dataclass
+class _Block:
+    """Records that are converted together. `mapped` has the cells that the caller's names gave each row."""
+
+    source: Source
+    has_plain_rows: bool
+    mapped: list[Record] = field(default_factory=list)
 
 
 class Recogniser:
@@ -65,16 +75,23 @@ class Recogniser:
                 return Plain(records, self._unclaimed(shapes) | mapped, range(len(records)))
         converted: list[Record] = []
         origins: list[int] = []
+        block = _Block(source, has_plain_rows=not source.is_references and any(map(self._is_plain, records)))
         for position, record in enumerate(records):
             try:
-                found = self._converted(record, source)
+                found = self._converted(record, block)
             except InputError as error:
                 raise CellError(position, error) from error
             except MALFORMED as error:
                 raise CellError(position, f"{brief(record)} is malformed ({brief(error)}).") from error
             converted += found
             origins += [position] * len(found)
+        for name in self.mapping.keys() & {"prediction", "reference"}:
+            if any(name in mapped for mapped in block.mapped):
+                _drop_stand_ins(name, converted, block.mapped)
         return Plain(converted, {name: name for keys in set(map(tuple, converted)) for name in keys}, origins)
+
+    def _is_plain(self, value: Any) -> bool:
+        return self.is_record(value) and self._shape(tuple(value)).layout is None
 
     def _unclaimed(self, shapes: Mapping[tuple[Any, ...], Shape]) -> dict[str, str]:
         return {name: name for keys in shapes for name in keys if not self._is_claimed(name)}
@@ -106,7 +123,8 @@ class Recogniser:
                 found[plain] = fitting[0]
         return found
 
-    def _converted(self, given: Any, source: Source) -> list[Record]:
+    def _converted(self, given: Any, block: _Block) -> list[Record]:
+        source = block.source
         if type(given) is not dict and not isinstance(given, Mapping):
             raise InputError(
                 f"expected an object with columns such as `id` and `prediction`, not {brief(given)}. To score bare "
@@ -116,9 +134,10 @@ class Recogniser:
         record = dict(zip(shape.names, given.values(), strict=True)) if shape.is_renamed else dict(given)
         if len(record) < len(given):
             raise InputError(f"two columns differ only in case or spaces: {brief(list(given))}.")
-        if is_blank_record(record) or (not shape.is_known and _is_summary(record, source)):
+        has_id = "id" in record or "id" in shape.mapped
+        if is_blank_record(record) or (not (shape.is_known or has_id) and _is_summary(record, source)):
             return []
-        if not shape.is_known:
+        if not shape.is_known and not (has_id and block.has_plain_rows):  # among answers, that is a failed call
             raise LayoutError(f"the columns {', '.join(record)[:300]} fit no layout of {self._scorer_name}.")
         mapped = self._mapped_cells(record, shape) if shape.mapped else {}
         rest = {name: cell for name, cell in record.items() if not self._is_claimed(name)} if self.mapping else record
@@ -126,6 +145,7 @@ class Recogniser:
         is_open = source.name not in self.doubts and "prediction" not in mapped
         if is_open and rows and "answer" in record and rows[0].get("prediction", ...) is record["answer"]:
             self._note_rival(record, source)
+        block.mapped += [mapped] * len(rows)
         return [rest | row | mapped for row in rows]
 
     def _note_rival(self, record: Record, source: Source) -> None:
@@ -149,6 +169,13 @@ class Recogniser:
             if plain in cells:
                 self.unseen.discard(path)
         return cells
+
+
+def _drop_stand_ins(name: str, rows: list[Record], mapped: list[Record]) -> None:
+    """Take a plain column from the rows that lack the caller's, or the run would be a mix of two columns."""
+    for row, cells in zip(rows, mapped, strict=True):
+        if name not in cells:
+            row.pop(name, None)
 
 
 def _is_among(path: str, names: Sequence[str]) -> bool:
@@ -178,7 +205,7 @@ def is_blank_record(record: Mapping[str, Any]) -> bool:
 def _is_summary(record: Record, source: Source) -> bool:
     """Whether a record holds only figures about the run, as the last line of many files does. They are noted."""
     has_text = any(isinstance(cell, (str, list)) for cell in record.values())
-    return not has_text and "id" not in record and note_totals(record, source)
+    return not has_text and all(map(counts_rows, id_columns(record))) and note_totals(record, source)
 
 
 def _opened(cell: Any, name: str, path: str) -> Any:
