@@ -124,8 +124,9 @@ class LoadedRun:
             # Even under a protocol that needs no judge, a failed call then stays pending.
             self.scorer = self.scorer.changed(undecided="error")
         files = self.scorer.files or Files(HARNESSES)
+        within = None if inputs.within is None else str(inputs.within)  # a position may be given as a number
         reader = RunReader(
-            self.scorer, files, inputs.columns, inputs.reference_columns, inputs.within, kept_names(inputs.keep)
+            self.scorer, files, inputs.columns, inputs.reference_columns, within, kept_names(inputs.keep)
         )
         batch, self.totals, self._warnings = reader.read(predictions, references)
         self.batch = self.scorer.prepare(batch)

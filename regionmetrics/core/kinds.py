@@ -67,6 +67,14 @@ class Kind:
             return list(map(values.__getitem__, cells))
         return list(map(read_one, cells))
 
+    def accepts(self, cells: Sequence[Any]) -> bool:
+        """Whether every cell is a value of this kind, or holds nothing."""
+        try:
+            self.read(cells)
+        except CellError:
+            return False
+        return True
+
     def _read_wrapped(self, cell: Any, is_absent: Callable[[Any], bool]) -> Any:
         """Read a cell, or if that is no such value, what it holds as a one-item list or a one-key object."""
         try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import json
 import math
 import sys
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regionmetrics import limits
+from regionmetrics.core.kinds import MALFORMED
 from regionmetrics.errors import InputError
 from regionmetrics.extras import require
 from regionmetrics.io.files import too_large
@@ -49,6 +51,22 @@ def parquet_rows(data: bytes, name: str) -> Iterator[tuple[int, dict[str, Any]]]
         raise
     except (arrow.ArrowException, OSError, ValueError, OverflowError) as error:  # the last two for a bad text or date
         raise InputError(f"{name} is not a readable Parquet file, and may be cut off: {error}") from None
+
+
+def parquet_classes(data: bytes) -> dict[str, list[str]]:
+    """Return what the codes of each ClassLabel column stand for, in a file that Hugging Face's library wrote."""
+    arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
+    try:
+        features = json.loads(parquet.read_schema(arrow.BufferReader(data)).metadata[b"huggingface"])["info"][
+            "features"
+        ]
+        return {
+            name: list(own["names"])
+            for name, own in features.items()
+            if "names" in own and own["_type"] == "ClassLabel"
+        }
+    except (arrow.ArrowException, OSError, *MALFORMED):  # it has no such metadata, or reading its rows says why
+        return {}
 
 
 def _named_ranges(schema: Any, size: int) -> dict[str, range]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from regionmetrics.core.cells import as_text, unwrapped
 from regionmetrics.errors import InputError
+from regionmetrics.io.nesting import MASK_KEYS
 from regionmetrics.parsing.boxes import read_box
 from regionmetrics.parsing.chats import assistant_turns, is_chat
 from regionmetrics.parsing.literals import structured
@@ -28,7 +29,6 @@ Content = Literal[
 
 REGIONS: tuple[Content, ...] = ("box", "boxes", "mask", "regions")
 
-_MASK_KEYS = frozenset({"counts", "polygons", "shapes"})
 _CLICKS = deferred(r"(?:click|tap)\(")  # whose argument may be a box
 MOST = 0.95  # the share of a column's cells that counts as nearly all
 _TEXTS: dict[Content, re.Pattern[str]] = {
@@ -96,7 +96,7 @@ def _place(text: str) -> Content:
 
 def is_one_value(cell: Mapping[Any, Any]) -> bool:
     """Whether an object's parts mean something else when taken apart: a mask, or boxes with their scores."""
-    return bool(_MASK_KEYS & cell.keys()) or _is_detections(cell)
+    return bool(MASK_KEYS & cell.keys()) or _is_detections(cell)
 
 
 def _is_detections(value: Mapping[Any, Any]) -> bool:
@@ -115,7 +115,7 @@ def _content(cell: Any) -> Content:
     if isinstance(value, np.ndarray) and value.ndim == 2 and value.shape[1] in (2, 4) and value.dtype != bool:
         value = value.tolist()
     if isinstance(value, Mapping) or getattr(value, "ndim", 0) == 2:
-        return "mask" if not isinstance(value, Mapping) or value.keys() & _MASK_KEYS else "other"
+        return "mask" if not isinstance(value, Mapping) or value.keys() & MASK_KEYS else "other"
     if isinstance(value, (list, tuple, np.ndarray)):
         return _list_content(list(value))
     try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import re
 import zipfile
-from collections.abc import Callable, Collection, Container, Iterator
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal, NamedTuple, TextIO
@@ -14,7 +14,7 @@ from regionmetrics import limits
 from regionmetrics.core.kinds import Kind
 from regionmetrics.core.layouts import ReadPicture
 from regionmetrics.errors import InputError
-from regionmetrics.io.arrays import NPY_START, PARQUET_START, Arrays, parquet_rows, read_array
+from regionmetrics.io.arrays import NPY_START, PARQUET_START, Arrays, parquet_classes, parquet_rows, read_array
 from regionmetrics.io.files import (
     STANDARD_INPUT,
     is_large_json,
@@ -29,6 +29,7 @@ from regionmetrics.io.json_values import SPACE, Values, json_values
 from regionmetrics.io.mask_files import read_mask
 from regionmetrics.io.sheets import read_delimited, read_workbook
 from regionmetrics.io.span_lines import SPAN_LINE, span_rows
+from regionmetrics.io.tables import class_doubts
 
 SUFFIXES = frozenset({".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".parquet"})
 OTHER_SUFFIXES = frozenset({".zip", ".npy", ".npz"})  # as likely to hold pictures or features as a run
@@ -48,6 +49,7 @@ class Document(NamedTuple):
     name: str
     form: Literal["values", "sheet", "semicolons", "array", "mask"]
     chunks: Iterator[Values]
+    warnings: Sequence[str] = ()
 
 
 def documents(
@@ -119,7 +121,8 @@ def _document(
     if data.startswith(_ZIP_START):
         return Document(name, "sheet", _in_blocks(read_workbook(data, name, columns)))
     if data.startswith(PARQUET_START):
-        return Document(name, "values", _in_blocks(parquet_rows(data, name)))
+        doubts = class_doubts(parquet_classes(data), name, columns)
+        return Document(name, "values", _in_blocks(parquet_rows(data, name)), doubts)
     if data.startswith(NPY_START):
         return Document(name, "array", iter([([1], [read_array(data, name)])]))
     if data.startswith(_PNG_START) or name.lower().endswith(".png"):

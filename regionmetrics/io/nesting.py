@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from regionmetrics.errors import InputError, brief
@@ -11,13 +11,15 @@ from regionmetrics.io.arrays import Arrays, cells_of
 from regionmetrics.limits import MAX_NESTING
 
 IsRecord = Callable[[Any], bool]
+IsColumn = Callable[[list[Any]], bool]  # whether a list can only be several items' answers, and not one's
 Place = tuple[str, ...]  # the keys that lead to a part of a document
 
+MASK_KEYS = frozenset({"counts", "polygons", "shapes"})
 LIST_KEY = "(list)"  # the column that says which of a document's several lists a record is from
 
 _USUAL_LISTS = ("results", "logs", "samples", "data", "items", "predictions")
 _ID_KEY = re.compile(r"(?:q|uu?|(?:question|sample|doc|item)_)?id|idx|index", re.IGNORECASE)
-_REGION_KEYS = frozenset({"counts", "polygons", "shapes"})
+_FAILED_AT_START = 100  # rows without an answer that a list may begin with
 
 
 def value_at(value: Any, path: str) -> Any:
@@ -46,12 +48,12 @@ class Found(NamedTuple):
     left_out: Sequence[str] = ()
 
 
-def records_in(document: Mapping[Any, Any], is_record: IsRecord, role: str) -> Found:
+def records_in(document: Mapping[Any, Any], is_record: IsRecord, role: str, is_column: IsColumn) -> Found:
     """Return an object's records. Where it maps ids to bare values, those go into the column `role`."""
     for name in _USUAL_LISTS:
         if _is_rows(document.get(name), is_record):
             return _from_lists(document, {(name,): _rows_of(document[name])}, is_record)
-    if (columns := _as_columns(document, is_record)) is not None:
+    if (columns := _as_columns(document, is_record, is_column)) is not None:
         return Found(columns)
     if is_record(document) and not any(_is_rows(value, is_record) and len(value) > 1 for value in document.values()):
         return Found([document])
@@ -73,7 +75,7 @@ def _is_array(value: object) -> bool:
 def _is_rows(value: Any, is_record: IsRecord) -> bool:
     """Whether a value is a list of records, or maps ids to records."""
     if isinstance(value, list):
-        return bool(value) and is_record(value[0])
+        return bool(value) and isinstance(value[0], Mapping) and any(map(is_record, value[:_FAILED_AT_START]))
     return isinstance(value, Mapping) and bool(value) and all(map(is_record, value.values()))
 
 
@@ -127,11 +129,10 @@ def _from_lists(document: Mapping[Any, Any], lists: Mapping[Place, list[Any]], i
     return Found(records, list(dict.fromkeys(".".join(place) for place in left_out(document, ()))))
 
 
-def _as_columns(document: Mapping[Any, Any], is_record: IsRecord) -> Iterable[Any] | None:
+def _as_columns(document: Mapping[Any, Any], is_record: IsRecord, is_column: IsColumn) -> Iterable[Any] | None:
     """Return the records of a table that is saved by column, in one of the ways that pandas and numpy have."""
     if document.keys() - {"index"} == {"columns", "data"} and isinstance(document["columns"], list):
-        rows = [dict(zip(document["columns"], cells, strict=False)) for cells in document["data"]]
-        return _with_ids(document["index"], rows) if "index" in document else rows
+        return _split_rows(document)
     if not is_record(document):
         return None
     if isinstance(document, Arrays):
@@ -142,14 +143,26 @@ def _as_columns(document: Mapping[Any, Any], is_record: IsRecord) -> Iterable[An
         columns = {name: column for name, column in document.items() if isinstance(column, Mapping)}
         index = list(document.get("id", values[0]))
         return _with_ids(index, [{name: column.get(key) for name, column in columns.items()} for key in index])
-    if isinstance(document.get("id"), list) or _is_array(document.get("id")) or _are_lists_of_texts(values):
+    if isinstance(document.get("id"), list) or _is_array(document.get("id")) or _are_columns(values, is_column):
         return _zipped(document)
     return None
 
 
-def _with_ids(index: list[Any], rows: list[dict[Any, Any]]) -> list[dict[Any, Any]]:
-    if len(index) != len(rows):
-        raise InputError(f"The table has {len(index)} ids for {len(rows)} rows.")
+def _split_rows(table: Mapping[Any, Any]) -> list[dict[Any, Any]]:
+    """Return the rows of a table that has its `columns`, its `data` and perhaps its `index` apart."""
+    try:
+        rows = [dict(zip(table["columns"], cells, strict=True)) for cells in table["data"]]
+    except (TypeError, ValueError):
+        raise InputError(
+            "The table's `data` must have a list of cells for each row, one for each of its `columns`."
+        ) from None
+    index = table.get("index")
+    if index is not None and (not isinstance(index, Collection) or len(index) != len(rows)):
+        raise InputError(f"The table's `index` must be a list of ids, one for each of its {len(rows)} rows.")
+    return rows if index is None else _with_ids(index, rows)
+
+
+def _with_ids(index: Iterable[Any], rows: list[dict[Any, Any]]) -> list[dict[Any, Any]]:
     return [{"id": key, **row} for key, row in zip(index, rows, strict=True)]
 
 
@@ -158,14 +171,16 @@ def _are_indexed(values: list[Any]) -> bool:
     if not all(isinstance(value, Mapping) and value.keys() == values[0].keys() for value in values):
         return False
     keys = values[0].keys()
-    return not _REGION_KEYS & keys and (len(keys) > 1 or all(str(key).isdecimal() for key in keys))
+    return not MASK_KEYS & keys and (len(keys) > 1 or all(str(key).isdecimal() for key in keys))
 
 
-def _are_lists_of_texts(values: list[Any]) -> bool:
+def _are_columns(values: list[Any], is_column: IsColumn) -> bool:
     """Whether these are whole columns, as lists of several texts are. Lists of numbers may be one item's boxes."""
     if not all(isinstance(value, list) and len(value) == len(values[0]) > 1 for value in values):
         return False
-    return any(all(isinstance(cell, str) and not _is_number(cell) for cell in value) for value in values)
+    return any(
+        all(isinstance(cell, str) and not _is_number(cell) for cell in value) or is_column(value) for value in values
+    )
 
 
 def _is_number(text: str) -> bool:
@@ -173,7 +188,9 @@ def _is_number(text: str) -> bool:
 
 
 def _zipped(columns: Mapping[Any, Any]) -> Iterator[dict[Any, Any]]:
-    is_column = [isinstance(column, list) or _is_array(column) for column in columns.values()]
-    if not all(is_column) or len(set(map(len, columns.values()))) > 1:
+    for name, column in columns.items():
+        if not (isinstance(column, list) or _is_array(column)):
+            raise InputError(f"`{name}` is one value, beside columns that have one for each item. Leave it out.")
+    if len(set(map(len, columns.values()))) > 1:
         raise InputError(f"The columns {brief(list(columns))} differ in length.")
     return (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))

@@ -25,7 +25,8 @@ from regionmetrics.io.documents import (
 )
 from regionmetrics.io.folders import files_under, matching_paths
 from regionmetrics.io.json_values import json_values
-from regionmetrics.io.nesting import IsRecord, by_ids, records_in, value_at
+from regionmetrics.io.nesting import IsColumn, IsRecord, by_ids, records_in, value_at
+from regionmetrics.io.tables import check_one_split, class_doubts, class_names, table_rows
 
 
 class Block(NamedTuple):
@@ -53,6 +54,7 @@ class Records:
     within: str | None = None
     read_paths: ReadPaths = lambda paths, is_references: None
     read_json: ReadJson = json_values
+    is_column: IsColumn = lambda cells: False
     skipped: list[str] = field(default_factory=list)  # files that were not read, though they may hold rows
 
     @property
@@ -68,18 +70,22 @@ class Records:
         """Yield each source with its records."""
         given = [given] if isinstance(given, (str, os.PathLike)) else given
         source = Source(f"the {self.role} data", self.is_references, is_file=False)
-        is_document = self.within and isinstance(given, list) and given and isinstance(given[0], Mapping)
+        is_document = self.within and isinstance(given, list) and given and isinstance(given[0], (Mapping, list))
         if isinstance(given, Mapping) or is_document:
+            check_one_split(given, self.role)
             yield source, _numbered(self._unpack(given, source), "record")
         elif hasattr(given, "reset_index") and getattr(given, "ndim", 0) == 1:  # a pandas Series
             yield source, _numbered(by_ids(given.items(), self.is_record, self.role), "row")
         else:
             source.holds_lists_as_text = hasattr(given, "reset_index")  # it may have come from `read_csv`
-            rows = iter(_table_rows(given, self.role))
+            rows = iter(table_rows(given, self.role, self.columns))
             head = list(islice(rows, 1))
             if head and isinstance(head[0], (str, os.PathLike)):
                 yield from self._in_files([*head, *rows])
             else:
+                source.warnings += class_doubts(class_names(given), source.name, self.columns)
+                if self.within:
+                    source.warnings.append(f"within={self.within} was ignored, since {source.name} is already rows.")
                 yield source, _numbered(chain(head, rows), "row")
 
     def _in_files(self, paths: list[Any]) -> Iterator[tuple[Source, Iterable[Block]]]:
@@ -104,7 +110,7 @@ class Records:
             seen.add(os.path.realpath(path))
             on_skip = self.skipped.append
             for document in documents(path, self.columns, suffixes, on_skip, self._read_picture, self.read_json):
-                source = Source(document.name, self.is_references)
+                source = Source(document.name, self.is_references, warnings=list(document.warnings))
                 source.holds_lists_as_text = document.form in ("sheet", "semicolons")
                 source.has_decimal_commas = document.form == "semicolons"
                 yield source, self._in_document(document, source)
@@ -176,7 +182,7 @@ class Records:
 
     def _records_in(self, document: Mapping[Any, Any], source: Source, role: str, start: str) -> list[Any]:
         """Return an object's records, and warn of rows beside them. `start` is the path to the object."""
-        found = records_in(document, self.is_record, role)
+        found = records_in(document, self.is_record, role, self.is_column)
         if paths := [start + path for path in found.left_out]:
             choice = "pass just the list that you mean." if self.is_references else "within= names the list to score."
             source.warnings.append(
@@ -205,24 +211,6 @@ def _flattened(lines: Sequence[int], values: list[Any]) -> Iterator[Block]:
     for is_list, run in groupby(zip(lines, values, strict=True), lambda pair: isinstance(pair[1], list)):
         numbers, own = zip(*run, strict=True)
         yield from _numbered(chain(*own), "record") if is_list else [Block(list(own), "line", numbers)]
-
-
-def _table_rows(table: Any, role: str) -> Iterable[Any]:
-    """Return the rows of a pandas, polars, Arrow or Hugging Face table, without importing any of them."""
-    if hasattr(table, "reset_index") and hasattr(table, "columns"):
-        named_index = any(name and name not in table.columns for name in table.index.names)
-        rows: Iterable[Any] = (table.reset_index() if named_index else table).to_dict("records")
-    elif hasattr(table, "iter_rows"):
-        rows = table.iter_rows(named=True)
-    elif hasattr(table, "to_pylist"):
-        rows = table.to_pylist()
-    elif isinstance(table, Iterable) and not isinstance(table, bytes):
-        rows = table
-    else:
-        raise InputError(
-            f"The {role}s are a path, several paths, a list of dicts, a table or a mapping, not {brief(table)}."
-        )
-    return rows
 
 
 def _numbered(records: Iterable[Any], unit: str) -> Iterator[Block]:

@@ -6,6 +6,8 @@ import os
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from regionmetrics.core.batch import Batch
 from regionmetrics.core.keeping import KEPT
 from regionmetrics.core.kinds import CellError
@@ -52,6 +54,9 @@ class RunReader:
             raise InputError("reference_columns= is for references that are given apart. Without them, use columns=.")
         own = self._recogniser(self.columns)
         other = own if self.reference_columns is None else self._recogniser(self.reference_columns)
+        shared = own.mapping.get("prediction")
+        if references is not None and own is other and shared and shared == own.mapping.get("reference"):
+            own = self._recogniser(self.columns, but="reference")  # each side has its own column of that name
         try:
             answered, totals, doubts = self._side(predictions, own, is_references=False)
             known = None
@@ -99,8 +104,9 @@ class RunReader:
             return False
         return self.scorer.read_paths([match for path in paths for match in matching_paths(path)], False) is not None
 
-    def _recogniser(self, columns: Any) -> Recogniser:
+    def _recogniser(self, columns: Any, but: str = "") -> Recogniser:
         mapping = column_mapping(columns, [*PLAIN, *self.scorer.details])
+        mapping.pop(but, None)
         mapping |= {KEPT + name: name for name in self.keep}
         return Recogniser(self.scorer.name, self.files, mapping, self.scorer.other_names)
 
@@ -122,7 +128,9 @@ class RunReader:
         columns, within = {*PLAIN, *recogniser.known_columns}, None if is_references else self.within
         parts, totals, warnings, derive = [], [], [], DerivedIds()
         read_paths, read_json = self.scorer.read_paths, json_reader(self.scorer.reference_kind)
-        records = Records(self.files, columns, recogniser.is_record, is_references, within, read_paths, read_json)
+        records = Records(
+            self.files, columns, recogniser.is_record, is_references, within, read_paths, read_json, self._is_column
+        )
         for source, blocks in records.of(given):
             for block in blocks:
                 try:
@@ -151,6 +159,10 @@ class RunReader:
                 "Otherwise, name only the run's files."
             )
         return Run(batch, totals, warnings)
+
+    def _is_column(self, cells: list[Any]) -> bool:
+        kind = self.scorer.prediction_kind
+        return all(map(np.isscalar, cells)) and kind.accepts(cells) and not kind.accepts([cells])
 
     def _with_split(self, part: Batch, source: Source) -> Batch:
         """Return items that have no group with the split that their file or its folder is named after."""

@@ -12,7 +12,7 @@ import numpy as np
 from regionmetrics import limits
 from regionmetrics.core.batch import Batch
 from regionmetrics.core.cells import as_python, unwrapped
-from regionmetrics.core.kinds import CellError, Kind
+from regionmetrics.core.kinds import Kind
 from regionmetrics.core.rows import Absent, DerivedIds
 from regionmetrics.core.scorer import Scorer
 from regionmetrics.errors import brief
@@ -92,11 +92,7 @@ def _texts(cell: Any, kind: Kind) -> Sequence[str | None]:
     listed = unwrapped(as_python(cell))
     if not isinstance(listed, (list, tuple)) or not all(text is None or isinstance(text, str) for text in listed):
         return ()
-    try:
-        kind.read([cell])
-    except CellError:
-        return listed
-    return ()
+    return () if kind.accepts([cell]) else listed
 
 
 def _items(batch: Batch, scorer: Scorer, *, are_lists: bool) -> list[list[int]]:
