@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from regionmetrics.core import advice
-from regionmetrics.core.rows import DERIVED, DerivedIds, within_groups
+from regionmetrics.core.rows import DERIVED, DerivedIds, unnumbered
 from regionmetrics.errors import InputError, counted
 from regionmetrics.judging.session import SAVED
 from regionmetrics.results.comparison import differing_settings, worded_settings
@@ -25,12 +25,12 @@ def merge(results: Iterable[Result]) -> Result:
     Args:
         results: The shards' results. They must have the same settings, and no id in common.
     """
-    shards = list(results)
+    shards = list(results) if isinstance(results, Iterable) else []
     if not shards or not all(isinstance(shard, Result) for shard in shards):
-        raise InputError("merge takes one or more results.")
+        raise InputError("merge takes a list of one or more results.")
     _check_one_setting(shards)
     items = _with_repeats_renumbered(Items.join([shard.items for shard in shards]), shards)
-    items = replace(items, fields=items.fields | {"id": within_groups(items.fields["id"], items.fields["group"])})
+    items = replace(items, fields=items.fields | {"id": _named_alike(items)})
     if not all("kind" in shard.items.fields for shard in shards):
         items.fields.pop("kind", None)  # a blank one means a hit
     if len(items.positions) < len(items):
@@ -86,8 +86,18 @@ def _with_repeats_renumbered(items: Items, shards: list[Result]) -> Items:
     if len({json.dumps([list(fields["id"]), list(fields["text"])]) for fields in larger}) < len(larger):
         return items
     derived = DerivedIds()
-    ids = [derived.numbered(key.partition("#")[0]) if key.startswith(DERIVED) else key for key in items.fields["id"]]
+    ids = [derived.numbered(unnumbered(key)) if key.startswith(DERIVED) else key for key in items.fields["id"]]
     return replace(items, fields=items.fields | {"id": ids})
+
+
+def _named_alike(items: Items) -> Sequence[str]:
+    """Return ids such as `val/1` for all items if they restart in each group, which only some shards may have seen."""
+    ids, groups = items.fields["id"], items.fields["group"]
+    if not all(groups):
+        return ids
+    bare = [key.removeprefix(f"{group}/") for key, group in zip(ids, groups, strict=True)]
+    named = [f"{group}/{key}" for key, group in zip(bare, groups, strict=True)]
+    return named if len(set(named)) > len(set(bare)) else ids
 
 
 def _warnings(whole: Result) -> list[str]:

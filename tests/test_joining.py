@@ -124,3 +124,13 @@ def test_a_truth_that_was_saved_as_float32_is_the_same_truth():
     assert rm.score("box", [row], {1: box}, frame="pixels").items[0]["reference"] == box
     with pytest.raises(rm.InputError, match="different releases"):
         rm.score("box", [row], {1: [0.1, 0.2, 100.301, 50.7]}, frame="pixels")
+
+
+def test_shards_agree_on_ids_that_restart_in_each_group():
+    rows = [{"id": n, "group": name, "prediction": "yes", "reference": "no"} for n in range(3) for name in ("a", "b")]
+    parts = [rm.score("yes-no", part) for part in (rows[:3], rows[3:5], rows[5:], rows[:1])]
+    assert [item["id"] for item in rm.merge(parts[:3]).items] == ["a/0", "b/0", "a/1", "b/1", "a/2", "b/2"]
+    with pytest.raises(rm.InputError, match=r"share 1 id \(first: a/0"):
+        rm.merge(parts)
+    with pytest.raises(rm.InputError, match="a list of"):
+        rm.merge(parts[0])

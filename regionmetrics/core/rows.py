@@ -91,6 +91,11 @@ def within_groups(ids: Sequence[str], groups: Sequence[str | None]) -> Sequence[
     return named if len(set(named)) == len(named) else ids
 
 
+def unnumbered(key: str) -> str:
+    """Return a derived id without the count of a repeat, so that it stands for its row's content."""
+    return key.partition("#")[0]
+
+
 class DerivedIds:
     """Names rows that have no id by their content, and by their occurrence where it repeats."""
 

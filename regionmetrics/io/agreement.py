@@ -77,7 +77,7 @@ def _leads(questions: Sequence[str | None]) -> dict[str | None, str]:
 
 
 def _other_groups(own: Batch, other: Batch) -> list[str]:
-    """Warn of groups that are not one name written in two ways, as `val` and `RefCOCO_val` are."""
+    """Warn of groups that are not one name written in two ways, as `val` and `coco_val` are."""
     names = {
         at: (str(own.groups[at]).casefold(), str(other.groups[at]).casefold())
         for at in differing(own.groups, other.groups)

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from regionmetrics.core.batch import Batch
+from regionmetrics.core.rows import unnumbered
 from regionmetrics.errors import InputError, WithinError
 
 _NEARLY_ALL = 0.9  # splits may share half of their items, as where only the negative questions differ
@@ -80,7 +81,7 @@ def _repeats(batch: Batch, parts: Sequence[str], *, trusts_references: bool) -> 
 
 def _items(batch: Batch) -> Iterable[Hashable]:
     """Return what identifies each item. A derived id stands for its row's content, once its count is taken off."""
-    contents = zip([key.partition("#")[0] for key in batch.ids], batch.groups, strict=True)
+    contents = zip(map(unnumbered, batch.ids), batch.groups, strict=True)
     if all(batch.derived_ids):
         return contents
     rows = zip(batch.ids, batch.groups, batch.references, batch.questions, batch.images, strict=True)

@@ -13,7 +13,7 @@ from regionmetrics import limits
 from regionmetrics.core.batch import Batch
 from regionmetrics.core.cells import as_python, unwrapped
 from regionmetrics.core.kinds import Kind
-from regionmetrics.core.rows import Absent, DerivedIds
+from regionmetrics.core.rows import Absent, DerivedIds, unnumbered
 from regionmetrics.core.scorer import Scorer
 from regionmetrics.errors import brief
 from regionmetrics.io.nesting import LIST_KEY
@@ -110,8 +110,8 @@ def _items(batch: Batch, scorer: Scorer, *, are_lists: bool) -> list[list[int]]:
 
 def _by_content(batch: Batch, scorer: Scorer, *, are_lists: bool) -> Sequence[Hashable]:
     """Return what names the item of each row without an id. Distinct items can have equal content, so doubt refuses."""
-    plain = zip(batch.ids, batch.groups, batch.questions, batch.images, batch.options, strict=True)
-    contents = [(key.partition("#")[0] if any(batch.derived_ids) else key, *rest) for key, *rest in plain]
+    ids = map(unnumbered, batch.ids) if any(batch.derived_ids) else batch.ids
+    contents = list(zip(ids, batch.groups, batch.questions, batch.images, batch.options, strict=True))
     by_file: dict[Hashable, Counter[str]] = defaultdict(Counter)
     numbered = []
     for source, content in zip(batch.sources, contents, strict=True):
@@ -154,7 +154,7 @@ def _named(batch: Batch, items: list[list[int]]) -> Batch:
     ids, derived = list(batch.ids), DerivedIds()
     if all(batch.derived_ids):
         for own in items:
-            key = derived.numbered(ids[own[0]].partition("#")[0])
+            key = derived.numbered(unnumbered(ids[own[0]]))
             for at in own:
                 ids[at] = key
     details = dict(batch.details)
