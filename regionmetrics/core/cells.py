@@ -19,8 +19,9 @@ from regionmetrics.parsing.patterns import deferred
 # A failed call's message, a box in another format than corners, and the forms that a mask's own keys name.
 _NO_PLAIN_ANSWER = deferred(r"error|exception|wh\Z|\Apolygons\Z|\Ashapes\Z", re.IGNORECASE)
 _ONE_TEXT = r"""b['"]|np\.(?:str|bytes)_\(|array\(\[b?['"]"""  # how Python and numpy print bytes and their own text
+_NUMPY_LIST = r"[\[(]+np\.(?:u?int|float)\d+\("  # how Python prints a list of numpy's numbers
 _SPELLED = deferred(
-    rf"""[\[(]*(?:{_ONE_TEXT})|\[+['"]|\(['"].*,\)\Z|\[[\w.-]{{1,25}}\]\Z|\[np\.\w+\([^()]*\)\]\Z"""
+    rf"""{_NUMPY_LIST}|[\[(]*(?:{_ONE_TEXT})|\[+['"]|\(['"].*,\)\Z|\[[\w.-]{{1,25}}\]\Z|\[np\.\w+\([^()]*\)\]\Z"""
     r"""|\[\{['"](?:role|content)['"]|\[?\{'""",
     re.DOTALL,
 )
@@ -92,7 +93,7 @@ def unwrapped(value: Any) -> Any:
 
 
 def from_text(cell: Any) -> Any:
-    """Return the chat, bytes, one-item list or one-key object that a sheet's cell spells, or else the cell."""
+    """Return the chat, bytes, numpy numbers or wrapped value that a sheet's cell spells, or else the cell."""
     if not isinstance(cell, str) or not _SPELLED.match(cell):
         return cell
     try:
@@ -101,7 +102,7 @@ def from_text(cell: Any) -> Any:
         return cell
     inner = unwrapped(value)
     is_wrapped = inner is not value and (isinstance(value, dict) or inner is None or np.isscalar(inner))
-    return value if is_wrapped or is_chat(value) or isinstance(value, str) else cell
+    return value if is_wrapped or is_chat(value) or isinstance(value, str) or re.match(_NUMPY_LIST, cell) else cell
 
 
 def is_printed_object(cell: Any) -> bool:

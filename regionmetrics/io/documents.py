@@ -17,6 +17,7 @@ from regionmetrics.errors import InputError
 from regionmetrics.io.arrays import NPY_START, PARQUET_START, Arrays, parquet_classes, parquet_rows, read_array
 from regionmetrics.io.files import (
     STANDARD_INPUT,
+    encoding_doubts,
     is_large_json,
     open_text,
     read_bytes,
@@ -128,6 +129,10 @@ def _document(
     if data.startswith(_PNG_START) or name.lower().endswith(".png"):
         return Document(name, "mask", iter([([1], [read_mask(data, name)])]))
     text = open_text(data, name)
+    return _in_text(text, name, columns, read_json)._replace(warnings=encoding_doubts(data, text, name))
+
+
+def _in_text(text: TextIO, name: str, columns: Container[str], read_json: ReadJson) -> Document:
     first = next((line for line in iter(text.readline, "") if not SPACE.fullmatch(line)), "").lstrip()
     text.seek(0)
     is_named_json = ".json" in PurePosixPath(name).name.lower()

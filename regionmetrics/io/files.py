@@ -34,6 +34,7 @@ _UNSUPPORTED = {
     rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]": "a zstd, 7z, rar or tar archive. Unpack it first",
     rb"ARROW1|\xff{4}|\x89HDF": "an Arrow or HDF5 file. Read it with its library, and pass the table",
 }
+_FOREIGN_WORD = rb"(?<![A-Za-z\x80-\xff])[\xa1-\xff][\x80-\xff]+(?![A-Za-z\x80-\xff])"
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -140,6 +141,19 @@ def open_text(data: bytes, path: PathLike) -> TextIO:
             )
         encoding = "cp1252"
     return io.TextIOWrapper(io.BytesIO(data), encoding)
+
+
+def encoding_doubts(data: bytes, text: TextIO, path: PathLike) -> list[str]:
+    """Warn if text that was read as cp1252 has whole words beyond ASCII, which its own languages hardly have."""
+    if text.encoding != "cp1252":
+        return []
+    in_words = sum(len(word[0]) for word in re.finditer(_FOREIGN_WORD, data))
+    if 2 * in_words < len(data) - len(data.translate(None, bytes(range(128, 256)))):
+        return []
+    return [
+        f"{path} is not UTF-8. It was read as cp1252, but seems to be in another encoding, such as GBK. "
+        "Save it as UTF-8."
+    ]
 
 
 def _undecodable(data: bytes, encoding: str) -> int | None:

@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 import importlib.util
-import io
 import re
 import warnings
-import zipfile
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import islice, zip_longest
+from itertools import islice
 from typing import Any, TextIO
 
-from regionmetrics import limits
 from regionmetrics.errors import InputError, LayoutError, brief
-from regionmetrics.io.files import too_large
+from regionmetrics.io.workbooks import read_sheets
 
 Lines = Iterable[tuple[int, Sequence[Any]]]
-Records = Iterator[tuple[int, dict[str, Any]]]
+NumberedRows = Iterator[tuple[int, dict[str, Any]]]
 
 _HEADER_WITHIN = 50  # rows
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
-_EXCEL_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F)_")
 
 
 def column_name(cell: object) -> str:
@@ -50,18 +46,18 @@ def _own_csv() -> Any:
     return module
 
 
-def read_delimited(text: TextIO, path: str, columns: Container[str]) -> tuple[str, Records]:
+def read_delimited(text: TextIO, path: str, columns: Container[str]) -> tuple[str, NumberedRows]:
     """Return the separator and the rows. The header and the separator are those that show the most known columns."""
     csv = _own_csv()
     head = [line[:100_000].replace("\0", "") for line in islice(text, _HEADER_WITHIN)]
-    split: Iterator[tuple[int, str, list[str]]] = (
-        (index, mark, next(csv.reader([line], delimiter=mark, skipinitialspace=True), []))
-        for index, line in enumerate(head)
-        for mark in ",\t;|"
-    )
-    known, header, mark = max(
-        ((_known(cells, columns), index, mark) for index, mark, cells in split), key=lambda found: found[0]
-    )
+    known, header, mark = 0, 0, ","
+    for index, line in enumerate(head):
+        if known > 1 and line.count('"') % 2:  # a cell of several lines opens, and a reply may hold a table of its own
+            break
+        for own in ",\t;|":
+            count = _known(next(csv.reader([line], delimiter=own, skipinitialspace=True), []), columns)
+            if count > known:
+                known, header, mark = count, index, own
     if not known:
         raise _no_header(path, head[0])
 
@@ -87,7 +83,7 @@ def read_delimited(text: TextIO, path: str, columns: Container[str]) -> tuple[st
     return mark, records
 
 
-def _decimal_columns(records: Records) -> set[str]:
+def _decimal_columns(records: NumberedRows) -> set[str]:
     """Return the columns with decimal commas. "1,234" has one only if another cell of its column leaves no doubt."""
     return {
         name
@@ -97,7 +93,7 @@ def _decimal_columns(records: Records) -> set[str]:
     }
 
 
-def _with_decimal_points(columns: set[str], records: Records) -> Records:
+def _with_decimal_points(columns: set[str], records: NumberedRows) -> NumberedRows:
     for line, record in records:
         for name in columns:
             if _DECIMAL_COMMA.fullmatch(record[name] or ""):
@@ -110,7 +106,7 @@ def _holds_rows(cell: str, columns: int) -> bool:
     return 0 < cell.count("\t") == cell.count("\n") * (columns - 1) and "\n\t" not in cell
 
 
-def _records(lines: Lines, path: str, *, ragged: bool) -> Records:
+def _records(lines: Lines, path: str, *, ragged: bool) -> NumberedRows:
     """Turn a header and the rows under it into dicts."""
     rows = iter(lines)
     line, header = next(rows)
@@ -132,12 +128,12 @@ def _records(lines: Lines, path: str, *, ragged: bool) -> Records:
         yield line, record
 
 
-def read_workbook(data: bytes, path: str, columns: Container[str]) -> Records:
+def read_workbook(data: bytes, path: str, columns: Container[str]) -> NumberedRows:
     """Yield the rows of the one sheet that has known columns. Formulas give their saved values."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which do not matter here
-            sheets = _sheets(data, path)
+            sheets = read_sheets(data, path)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # a damaged workbook fails in many ways inside openpyxl
@@ -155,42 +151,3 @@ def read_workbook(data: bytes, path: str, columns: Container[str]) -> Records:
             f"{path} has several sheets of data ({', '.join(best)}). Save the one to score as its own file."
         )
     return _records(tables[best[0]][1], path, ragged=True)
-
-
-def _sheets(data: bytes, path: str) -> dict[str, list[tuple[int, Sequence[Any]]]]:
-    import openpyxl
-
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    if sum(member.file_size for member in archive.infolist()) > limits.MAX_FILE_BYTES:
-        raise too_large(path)
-
-    def read(*, data_only: bool) -> dict[str, dict[int, list[Any]]]:
-        sheets: dict[str, dict[int, list[Any]]] = {}
-        visited = 0
-        for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=data_only).worksheets:
-            sheet.reset_dimensions()  # the stated size is often wrong
-            rows = sheets[sheet.title] = {}
-            for line, cells in enumerate(sheet.iter_rows(values_only=True), start=1):
-                if (visited := visited + max(len(cells), 10)) > limits.MAX_WORKBOOK_CELLS:
-                    raise InputError(
-                        f"{path} is over the limit of {limits.MAX_WORKBOOK_CELLS:,} cells, blank ones included."
-                    )
-                if cells.count(None) < len(cells):
-                    rows[line] = _cells(cells)
-        return sheets
-
-    sheets = read(data_only=True)
-    if any(b"</f>" in archive.read(name) for name in archive.namelist() if "worksheets/" in name):
-        # pandas saves text that starts with "=" as a formula without a value, so that text is the cell.
-        for title, rows in read(data_only=False).items():
-            for line, written in rows.items():
-                values = zip_longest(sheets[title].get(line, []), written)
-                sheets[title][line] = [text if value is None else value for value, text in values]
-    return {title: [(line, rows[line]) for line in sorted(rows)] for title, rows in sheets.items()}
-
-
-def _cells(cells: Sequence[Any]) -> list[Any]:
-    def unescaped(cell: str) -> str:
-        return _EXCEL_ESCAPE.sub(lambda code: chr(int(code[1], 16)), cell).replace("\r\n", "\n")
-
-    return [unescaped(cell) if isinstance(cell, str) else cell for cell in cells[: limits.MAX_SHEET_COLUMNS]]
