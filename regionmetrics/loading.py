@@ -131,7 +131,10 @@ class LoadedRun:
         batch, self.totals, self._warnings = reader.read(predictions, references)
         self.batch = self.scorer.prepare(batch)
         prompts = inputs.loaded_prompts()
-        images = ImageSource(inputs.images, upright=self.scorer.turns_images())
+        images = ImageSource(
+            inputs.images, zip(self.batch.ids, self.batch.images, strict=True), upright=self.scorer.turns_images()
+        )
+        self._warnings = [*self._warnings, *images.warnings]
         self._kept = inputs.kept_replies()
         size = images.size if inputs.images is not None or "picture" in self.batch.details else None
         self.resources = Resources(self._session(), prompts, images, inputs.encoder, size=size)

@@ -134,3 +134,16 @@ def test_shards_agree_on_ids_that_restart_in_each_group():
         rm.merge(parts)
     with pytest.raises(rm.InputError, match="a list of"):
         rm.merge(parts[0])
+
+
+def test_an_items_number_is_not_taken_for_an_images():
+    def scored(images):
+        rows = [{"id": n, "image": n + 1, "prediction": "(0.5, 0.5)", "reference": [45, 45, 55, 55]} for n in range(2)]
+        return rm.score("point", rows, frame="unit", images=images)
+
+    right, other = np.zeros((100, 100, 3), np.uint8), np.zeros((10, 10, 3), np.uint8)
+    rows = {"by name": {1: other, 2: right}, "by id": {0: other, 1: right}, "either": {0: other, 1: right, 2: other}}
+    for name, images in rows.items():
+        result = scored(images)
+        assert [item["score"] for item in result.items] == [0, 1]
+        assert any("taken for ids" in text for text in result.warnings) == (name == "either")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
@@ -26,7 +26,8 @@ _EXIF_ORIENTATION = 0x0112
 
 
 @contextmanager
-def _opened(file: PathLike | BinaryIO, name: object = None) -> Iterator[Any]:
+def opened_picture(file: PathLike | BinaryIO, name: object = None) -> Iterator[Any]:
+    """Open a picture. Whatever goes wrong while it is read becomes an error that names it."""
     from PIL import Image
 
     try:
@@ -38,13 +39,13 @@ def _opened(file: PathLike | BinaryIO, name: object = None) -> Iterator[Any]:
 
 def read_image(path: PathLike, *, upright: bool = False) -> Pixels:
     """Return an image as RGB, with `upright` turned as its EXIF orientation says."""
-    with _opened(path) as image:
+    with opened_picture(path) as image:
         return as_rgb(image, upright=upright)
 
 
 def image_size(path: PathLike, *, upright: bool = False) -> tuple[int, int]:
     """Return the width and height that `read_image` would give."""
-    with _opened(path) as image:
+    with opened_picture(path) as image:
         is_turned = upright and image.getexif().get(_EXIF_ORIENTATION, 1) > 4
         return (image.height, image.width) if is_turned else (image.width, image.height)
 
@@ -53,7 +54,7 @@ def small_jpeg(path: PathLike, side: int, *, upright: bool = False) -> bytes:
     """Return an image as a JPEG with no side longer than `side`, and without its metadata."""
     from PIL import Image
 
-    with _opened(path) as image:
+    with opened_picture(path) as image:
         scale = min(side / max(image.size), 1)
         image.draft(
             "RGB", [math.ceil(own * scale) for own in image.size]
@@ -66,7 +67,7 @@ def small_jpeg(path: PathLike, side: int, *, upright: bool = False) -> bytes:
 
 def read_channels(data: bytes, name: str) -> tuple[NDArray[np.uint8], NDArray[np.uint8]] | None:
     """Return a picture's (height, width, channels) values as stored, and its greys. None unless a value is a byte."""
-    with _opened(io.BytesIO(data), name) as image:
+    with opened_picture(io.BytesIO(data), name) as image:
         as_size(image.height, image.width)
         if image.mode not in ("L", "LA", "RGB", "RGBA"):
             return None
@@ -77,9 +78,8 @@ def size_beside(annotation: Path) -> dict[str, int]:
     """Return the `width` and `height` of the image that has an annotation file's name, if there is one."""
     for suffix in (".jpg", ".jpeg", ".png", ".JPG", ".webp"):
         if annotation.name and (path := annotation.with_suffix(suffix)).is_file():
-            with _opened(path) as image:
-                is_turned = image.getexif().get(_EXIF_ORIENTATION, 1) > 4  # annotators saw it upright
-                return dict(zip(("width", "height"), image.size[:: -1 if is_turned else 1], strict=True))
+            width, height = image_size(path, upright=True)  # as annotators saw it
+            return {"width": width, "height": height}
     return {}
 
 
@@ -97,10 +97,24 @@ class _RecentImages:
         return _RecentImages, (self._upright,)
 
 
+def _numbered_by(images: Mapping[str, Any], items: list[tuple[str, str | None]]) -> tuple[bool, list[str]]:
+    """Return whether a mapping's keys are image names, where items and images are both numbered, and any doubt."""
+    if not items or not all(name and name.isdecimal() and name in images for _, name in items):
+        return False, []
+    clashes = [key for key, name in items if key.isdecimal() and key != name and key in images]
+    if not clashes or not all(key in images for key, _ in items):
+        return bool(clashes), []
+    return False, [
+        "The keys of images= fit both the items' ids and their `image` numbers, and were taken for ids. If they are "
+        "images, pass a mapping from each item's id to its image."
+    ]
+
+
 class ImageSource:
     """Finds each row's image: in a folder, in a mapping from image names or ids, or in the row itself."""
 
-    def __init__(self, images: Any, *, upright: bool = False) -> None:
+    def __init__(self, images: Any, items: Iterable[tuple[str, str | None]] = (), *, upright: bool = False) -> None:
+        """`items` are the ids and image names of a run, which show what a mapping's keys are."""
         if isinstance(images, Mapping):
             images = {as_id(name): image for name, image in images.items()}
         elif images is not None and not (isinstance(images, (str, os.PathLike)) and expanded(images).is_dir()):
@@ -108,6 +122,9 @@ class ImageSource:
         self._images, self._upright = images, upright
         self._photos: dict[object, Photo] = {}
         self._read = _RecentImages(upright)
+        self._prefers_names, self.warnings = (
+            _numbered_by(images, list(items)) if isinstance(images, dict) else (False, [])
+        )
 
     def __call__(self, row: Row) -> Photo | None:
         if self._images is None and "picture" not in row.details:
@@ -125,8 +142,7 @@ class ImageSource:
             return None
         image = row.details["picture"] if "picture" in row.details else self.find(row.image, row.id)
         if isinstance(image, (str, os.PathLike)):
-            with _opened(image) as file:
-                return file.width, file.height
+            return image_size(image, upright=self._upright)
         height, width = (image.height, image.width) if hasattr(image, "getpixel") else as_rgb(image).shape[:2]
         return width, height
 
@@ -140,7 +156,8 @@ class ImageSource:
         ]
         names = ["/".join(parts[start:]) for start in range(len(parts))]
         if isinstance(self._images, dict):
-            found = [self._images[name] for name in (key, image, *names) if name in self._images]
+            keys = (image, *names) if self._prefers_names else (key, image, *names)
+            found = [self._images[name] for name in keys if name in self._images]
         else:
             folder = expanded(self._images)
             found = [path for name in names for path in (folder / name, folder / "images" / name) if path.is_file()]

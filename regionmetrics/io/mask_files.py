@@ -11,21 +11,16 @@ from numpy.typing import NDArray
 from regionmetrics.errors import InputError
 from regionmetrics.geometry.arrays import Bools
 from regionmetrics.geometry.coco import Rle, as_dense, as_size, to_rle
+from regionmetrics.io.images import opened_picture
 
-_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF")  # a file named .png may be any of these
 _REMEDY = "Save the mask as white on black, in mode L."
 
 
 def read_mask(data: bytes, name: str) -> Rle:
     """Return what is not black, what is opaque in a picture of one colour, or the label of a palette."""
-    from PIL import Image
-
-    try:
-        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-            as_size(image.height, image.width)
-            return to_rle(_inside(image))
-    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
-        raise InputError(f"Cannot read the image {name}: {error}") from None
+    with opened_picture(io.BytesIO(data), name) as image:
+        as_size(image.height, image.width)
+        return to_rle(_inside(image))
 
 
 def _inside(image: Any) -> Bools:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -99,7 +99,7 @@ def plot_gallery(
     card_width = (inner - _CARD_GAP * (columns - 1)) / columns
     if _share(card_width, len(runs)) < _NARROWEST:
         raise InputError(f"{columns * len(runs)} panels do not fit in {width} inches. Set a larger width=.")
-    source = None if images is None else ImageSource(images)
+    source = None if images is None else ImageSource(images, _named_images(runs.values()))
     own_titles = {str(key): title for key, title in (titles or {}).items()}
     shown = {None: results} if isinstance(results, Result) else dict(runs.items())
     cards = [_card(shown, key, source, own_titles.get(key), card_width, zoom) for key in keys]
@@ -118,6 +118,12 @@ def plot_gallery(
     if has_legend:
         _add_legend(figure)
     return figure
+
+
+def _named_images(results: Iterable[Result]) -> Iterator[tuple[str, str | None]]:
+    for fields in (result.items.fields for result in results):
+        if any(fields.get("image", ())):
+            yield from zip(fields["id"], fields["image"], strict=True)
 
 
 def _keys(result: Result, ids: Iterable[str | int | Item] | None) -> list[str]:
