@@ -7,6 +7,7 @@ import pytest
 from samples import SAMPLES, answers, judge
 
 import regionmetrics as rm
+from regionmetrics.core.rows import Row
 from regionmetrics.errors import LayoutError
 
 BOX, HIT, TIE, MISS = [0, 0, 10, 10], "[0, 0, 10, 10]", "[0, 0, 10, 5]", "[20, 20, 30, 30]"
@@ -20,7 +21,7 @@ def test_a_layout_error_keeps_its_advice_apart():
     with pytest.raises(LayoutError) as raised:
         rm.score("yes-no", [{"id": 1, "prediction": "yes"}])
     for error in (raised.value, pickle.loads(pickle.dumps(raised.value))):
-        assert error.lacking == ("reference",) and error.advice.startswith("Name the columns")
+        assert error.lacking == ("reference",) and error.advice.startswith("Pass the annotations")
         assert str(error) == f"{error.problem} {error.advice}"
 
 
@@ -114,3 +115,12 @@ def test_a_table_refuses_a_misspelt_setting():
 def test_signs_in_a_name_become_commands_that_pdflatex_has(bold):
     text = rm.table({"IoU≥0.5 → Δ β Ω": boxes(HIT)}, "latex", bold=bold)
     assert r"IoU$\geq$0.5 $\rightarrow$ $\Delta$ $\beta$ $\Omega$ &" in text
+
+
+def test_a_mask_file_named_in_a_cell_gets_advice():
+    with pytest.raises(rm.InputError, match="Pass the folder of masks"):
+        rm.score("mask", [{"id": 1, "prediction": [[0, 1]], "reference": "truth/1.png"}])
+
+
+def test_a_row_without_an_id_is_not_called_by_a_blank_one():
+    assert str(Row(source="run.csv").error("it is wrong.")) == "run.csv: it is wrong."

@@ -89,7 +89,7 @@ class Batch(Sequence[Row]):
         return cls(**plain, details=details, stored=stored)
 
     def take(self, positions: Sequence[int] | Ints) -> Batch:
-        """Return the items at these positions."""
+        """Return the items at these positions, without `unusable` and `originals`, which a scorer fills in."""
         at = np.asarray(positions, np.int64)
         plain: dict[str, Any] = {name: columns.take(getattr(self, name), at) for name in _ROW_FIELDS}
         details = {name: columns.take(column, at) for name, column in self.details.items()}

@@ -46,7 +46,8 @@ class Row:
 
     def error(self, problem: object) -> InputError:
         """Return an error that names the file and the item."""
-        return InputError(f"{self.source}, item {self.id[:100]}: {problem}")
+        item = f", item {self.id[:100]}" if self.id else ""
+        return InputError(f"{self.source}{item}: {problem}")
 
     def text(self, name: str) -> str | None:
         """Return a detail as text."""

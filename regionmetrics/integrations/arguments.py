@@ -57,7 +57,11 @@ def command_line() -> argparse.ArgumentParser:
     sub.add_argument("--metric", metavar="NAME", help="if not the headline")
     sub.add_argument("--other-questions", action="store_true", help="allow runs whose prompts differ")
     sub.add_argument("--by", metavar="COLUMN", help="group by a kept column, or by size")
-    sub.add_argument("--table", choices=("markdown", "latex", "csv"), help="print one table of all the results")
+    sub.add_argument(
+        "--table",
+        choices=("markdown", "latex", "csv"),
+        help="print one table of all the results, in place of a comparison or its JSON",
+    )
     sub = command("report", "write saved results and their items as one HTML page", reads_run=False)
     sub.add_argument("results", nargs="+", metavar="RESULT.json", help="later ones are compared with the first")
     sub.add_argument("--out", required=True, metavar="FILE", help="the page")

@@ -32,7 +32,9 @@ def positions_by_id(batch: Batch) -> dict[str, int]:
         raise batch.error(
             repeat,
             f"this id is a duplicate, first seen in {source}. Give each item once, and only one run's files. If "
-            "predictions with one id are samples of one item, set samples=mean, vote or pass@K.",
+            "predictions with one id are samples of one item, set samples=mean, vote or pass@K."
+            + " If the ids restart in each file, give the rows a `group`."
+            * (source != batch.sources[repeat]),
         )
     return positions
 

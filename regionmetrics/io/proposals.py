@@ -17,6 +17,7 @@ from regionmetrics.io.survey import Survey, survey
 _USUAL = (
     "Name the columns id, prediction and reference, map yours as in columns=prediction:my_output, or pass references."
 )
+_NO_TRUTH = "Pass the annotations as references, or name your column of the truth, as in columns=reference:my_label."
 _PROPOSED = "Judging by their names and content,"
 
 
@@ -61,7 +62,8 @@ def rivalry(*sides: Proposal) -> str | None:
 
 def with_advice(error: LayoutError, predictions: Any, references: Any, within: str | None, files: Files) -> LayoutError:
     """Return the error about a run whose columns are not known, with advice on which to name."""
-    usual = LayoutError(error.problem, _USUAL, error.lacking)
+    general = _NO_TRUTH if references is None and error.lacking == ("reference",) else _USUAL
+    usual = LayoutError(error.problem, general, error.lacking)
     if isinstance(predictions, Iterator) or isinstance(references, Iterator):  # these cannot be read again
         return usual
     try:
@@ -72,13 +74,13 @@ def with_advice(error: LayoutError, predictions: Any, references: Any, within: s
         return usual
     if "prediction" not in own.mapping and (nested := run.within_advice(within)):
         return LayoutError(f"{error.problem} {nested}", lacking=error.lacking)  # no choice of columns can help
-    return LayoutError(error.problem, _advice(own, truth, known), error.lacking)
+    return LayoutError(error.problem, _advice(own, truth, known) or general, error.lacking)
 
 
-def _advice(own: Proposal, truth: Proposal, known: Survey | None) -> str:
+def _advice(own: Proposal, truth: Proposal, known: Survey | None) -> str | None:
     keywords = column_keywords(own.renamed(), truth.renamed(), known)
     if not keywords or "prediction" not in own.mapping or "reference" not in truth.mapping:
-        return _USUAL
+        return None
     if doubt := rivalry(own, truth):
         return f"{_PROPOSED} {doubt}"
     written = " ".join(f"{keyword}={mapping}" for keyword, mapping in keywords.items())

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial, reduce
 from numbers import Real
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,11 @@ Region = Mapping[str, Any]
 
 def as_region(cell: Any, size: Size | None = None, *, fills_lines: bool = True) -> Region:
     """Return a cell that holds a mask, polygons or labelled shapes. The image's `size` helps to tell which."""
+    if isinstance(cell, (str, PurePath)) and str(cell).lower().endswith((".png", ".npy")):
+        raise InputError(
+            f"{brief(str(cell))} names a file, and files in cells are not opened. Pass the folder of masks, "
+            "each named by its item's id."
+        )
     value = structured(cell) if isinstance(cell, str) else cell
     inner = unwrapped(value)
     if (
