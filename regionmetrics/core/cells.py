@@ -100,9 +100,11 @@ def from_text(cell: Any) -> Any:
         value = structured(cell)
     except InputError:
         return cell
+    if re.match(_NUMPY_LIST, cell):
+        return str(value) if "nan" in cell or "inf" in cell else value  # as text, such numbers are a miss
     inner = unwrapped(value)
     is_wrapped = inner is not value and (isinstance(value, dict) or inner is None or np.isscalar(inner))
-    return value if is_wrapped or is_chat(value) or isinstance(value, str) or re.match(_NUMPY_LIST, cell) else cell
+    return value if is_wrapped or is_chat(value) or isinstance(value, str) else cell
 
 
 def is_printed_object(cell: Any) -> bool:

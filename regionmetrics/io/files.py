@@ -34,7 +34,11 @@ _UNSUPPORTED = {
     rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]": "a zstd, 7z, rar or tar archive. Unpack it first",
     rb"ARROW1|\xff{4}|\x89HDF": "an Arrow or HDF5 file. Read it with its library, and pass the table",
 }
-_FOREIGN_WORD = rb"(?<![A-Za-z\x80-\xff])[\xa1-\xff][\x80-\xff]+(?![A-Za-z\x80-\xff])"
+_WORD_END = rb"(?![A-Za-z\x80-\xff])"
+_SIGNS = rb"[\xa0\xb0-\xb3\xb5\xbc-\xbe\xd7\xf7]+"  # degrees, powers and fractions, which come in runs in cp1252
+_FOREIGN_WORD = (
+    rb"(?<![A-Za-z\x80-\xff])(?!" + _SIGNS + _WORD_END + rb")[\x82\x83\x88-\x8e\xa1-\xff][\x80-\xff]+" + _WORD_END
+)
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
