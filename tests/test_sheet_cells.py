@@ -91,6 +91,8 @@ def test_a_cell_that_is_merged_over_rows_counts_in_each(tmp_path):
         ("кошка", "cp1251", True),
         ("ação à maçã “é” ½ £5…", "cp1252", False),
         ("Größe", "cp1252", False),
+        ("はい", "shift_jis", True),
+        ("90°± 5 or ½\u00d7¾", "cp1252", False),
     ],
 )
 def test_a_sheet_in_another_encoding_than_cp1252_is_warned_of(tmp_path, word, encoding, is_other):
@@ -108,3 +110,46 @@ def test_a_printed_list_of_numpy_numbers_is_a_box(tmp_path):
     box = "[np.int64(0), np.int64(0), np.float32(4.0), np.int64(5)]"
     (tmp_path / "run.csv").write_text(f'id,prediction,reference\n1,"{box}","[0, 0, 5, 5]"\n')
     assert rm.score("box", tmp_path / "run.csv", frame="pixels").items[0]["iou"] == 0.8
+
+
+@pytest.mark.parametrize("odd", ["nan", "inf"])
+def test_a_printed_list_with_a_numpy_nan_is_a_miss(tmp_path, odd):
+    box = f"[np.float32({odd}), np.float32(0), np.float32(32), np.float32(32)]"
+    (tmp_path / "run.csv").write_text(f'id,prediction,reference\n1,"{box}","[0, 0, 32, 32]"\n')
+    assert rm.score("box", tmp_path / "run.csv", frame="pixels").items[0]["iou"] == 0
+
+
+def test_an_inch_sign_above_the_header_opens_no_cell(tmp_path):
+    (tmp_path / "run.csv").write_text('group,question\nscreens,a 27" one\nid,prediction,reference\n1,no,no\n')
+    assert rm.score("yes-no", tmp_path / "run.csv").score == 100
+
+
+def merged_sheet(folder, rows, ranges):
+    book = needs("openpyxl").Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells in ranges.split():
+        book.active.merge_cells(cells)
+    book.save(folder / "run.xlsx")
+    return folder / "run.xlsx"
+
+
+@pytest.mark.parametrize(
+    ("rows", "ranges"),
+    [
+        ([["id", "prediction", "reference", "time"], [None] * 3 + ["ms"], [1, "no", "no"]], "A1:A2 B1:B2 C1:C2"),
+        ([["n", "prediction", "reference", "time"], [None] * 3 + ["ms"], [1, "no", "no"]], "A1:A2 B1:B2 C1:C2"),
+        ([["id", "answers"], [None, "prediction", "reference"], [1, "no", "no"]], "A1:A2 B1:C1"),
+        ([["id", "prediction", "reference", "note"], [1, "no", "no", "a"], [None] * 3 + ["b"]], "A2:A3 B2:B3 C2:C3"),
+    ],
+)
+def test_a_header_or_an_item_that_is_merged_over_two_rows_is_one(tmp_path, rows, ranges):
+    result = rm.score("yes-no", merged_sheet(tmp_path, [*rows, [2, "no", "yes"]], ranges))
+    assert (result.n, result.score) == (2, 50)
+
+
+def test_merged_answers_need_an_id_to_be_counted(tmp_path):
+    rows = [["no", "no", "a"], [None, None, "b"]]
+    with pytest.raises(rm.InputError, match="line 3: its cells are merged"):
+        rm.score("yes-no", merged_sheet(tmp_path, [["prediction", "reference", "note"], *rows], "A2:A3 B2:B3"))
+    assert rm.score("yes-no", merged_sheet(tmp_path, [["prediction", "reference", "qid"], *rows], "A2:A3 B2:B3")).n == 2

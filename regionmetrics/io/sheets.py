@@ -11,7 +11,8 @@ from itertools import islice
 from typing import Any, TextIO
 
 from regionmetrics.errors import InputError, LayoutError, brief
-from regionmetrics.io.workbooks import read_sheets
+from regionmetrics.io.column_names import is_usual_name
+from regionmetrics.io.workbooks import read_sheets, unmerged, values_of
 
 Lines = Iterable[tuple[int, Sequence[Any]]]
 NumberedRows = Iterator[tuple[int, dict[str, Any]]]
@@ -52,7 +53,8 @@ def read_delimited(text: TextIO, path: str, columns: Container[str]) -> tuple[st
     head = [line[:100_000].replace("\0", "") for line in islice(text, _HEADER_WITHIN)]
     known, header, mark = 0, 0, ","
     for index, line in enumerate(head):
-        if known > 1 and line.count('"') % 2:  # a cell of several lines opens, and a reply may hold a table of its own
+        # A cell of several lines opens, and a reply may hold a table of its own.
+        if known > 1 and line.count('"') % 2 and re.search(rf'(?:^|[{mark}]) *"', line):
             break
         for own in ",\t;|":
             count = _known(next(csv.reader([line], delimiter=own, skipinitialspace=True), []), columns)
@@ -150,4 +152,7 @@ def read_workbook(data: bytes, path: str, columns: Container[str]) -> NumberedRo
         raise InputError(
             f"{path} has several sheets of data ({', '.join(best)}). Save the one to score as its own file."
         )
-    return _records(tables[best[0]][1], path, ragged=True)
+    lines = tables[best[0]][1]
+    names = list(map(column_name, values_of(lines[0][1])))
+    telling = {name for name in names if name in columns or is_usual_name(name)}
+    return _records(unmerged(lines, names, telling, path), path, ragged=True)

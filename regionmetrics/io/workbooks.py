@@ -6,9 +6,9 @@ import io
 import re
 import zipfile
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from regionmetrics import limits
 from regionmetrics.errors import InputError
@@ -18,8 +18,14 @@ _EXCEL_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F)_")
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
 
 
+class _Merged(NamedTuple):
+    """A cell that is merged with the one above it."""
+
+    value: Any
+
+
 def read_sheets(data: bytes, path: str) -> dict[str, list[tuple[int, Sequence[Any]]]]:
-    """Return the rows of each sheet that hold something, with their numbers."""
+    """Return the rows of each sheet that hold something, with their numbers. `unmerged` makes a table of them."""
     from openpyxl.reader.excel import ExcelReader
 
     archive = zipfile.ZipFile(io.BytesIO(data))
@@ -67,7 +73,29 @@ def _fill_merged(rows: dict[int, list[Any]], sheet: bytes) -> None:
             raise ValueError("it has too many merged cells")
         for line in below if column < len(top) else ():
             rows[line] += [None] * (column + 1 - len(rows[line]))
-            rows[line][column] = top[column]
+            rows[line][column] = top[column] if isinstance(top[column], _Merged) else _Merged(top[column])
+
+
+def values_of(cells: Sequence[Any]) -> list[Any]:
+    """Return what a row's cells show."""
+    return [cell.value if isinstance(cell, _Merged) else cell for cell in cells]
+
+
+def unmerged(
+    lines: Sequence[tuple[int, Sequence[Any]]], names: Sequence[str], telling: Collection[str], path: str
+) -> Iterator[tuple[int, Sequence[Any]]]:
+    """Yield a header and its rows, but for those that only continue the one above in the `telling` columns."""
+    header = dict(zip(names, values_of(lines[0][1]), strict=False))
+    yield lines[0][0], values_of(lines[0][1])
+    for line, cells in lines[1:]:
+        row = {name: cell for name, cell in zip(names, cells, strict=False) if name in telling and cell is not None}
+        if not row or not all(isinstance(cell, _Merged) for cell in row.values()):
+            yield line, values_of(cells)
+        elif "id" not in row and any(cell.value != header[name] for name, cell in row.items()):
+            raise InputError(
+                f"{path}, line {line}: its cells are merged with those above, so it may be the same item or another. "
+                "Add an `id` column, or give each item one row."
+            )
 
 
 def _cells(cells: Sequence[Any]) -> list[Any]:
