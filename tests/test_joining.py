@@ -45,6 +45,19 @@ def test_two_kinds_of_id_that_disagree_are_warned_of(options):
     assert warns("columns=id:uid", run, truth, **options)
 
 
+@pytest.mark.parametrize("ids", [range(3), "abc"])
+def test_a_rival_id_that_the_references_lack_does_not_hide_the_others(ids):
+    run = [{"id": key, "uid": uid, "prediction": "yes"} for key, uid in zip(ids, "yxq", strict=True)]
+    truth = [{"id": key, "uid": uid, "reference": "yes"} for key, uid in zip(ids, "xyz", strict=True)]
+    assert warns("columns=id:uid", run, truth)
+
+
+@pytest.mark.parametrize("others", [(201, 202), (0, 1)])
+def test_row_counts_beside_ids_that_settle_nothing_are_warned_of(others):
+    run = [{"id": n, "sample_id": 1 - n, "prediction": "yes"} for n in range(2)]
+    assert warns("id:sample_id", run, [{"id": n, "sample_id": others[n], "reference": "yes"} for n in range(2)])
+
+
 @pytest.mark.parametrize("others", [(0, 1), ("p", "q")])
 def test_a_column_that_counts_rows_or_names_other_things_is_no_rival(others):
     run = [{"id": "a", "sample_id": 0, "prediction": "yes"}, {"id": "b", "sample_id": 1, "prediction": "no"}]
@@ -56,7 +69,10 @@ def test_a_series_meets_the_table_that_it_is_from():
     whole = table()
     for part in (whole.sort_values("reference"), whole[2:]):
         assert clean_score(part["prediction"], part[["reference"]]) == 100
-        assert clean_score(part["prediction"].to_dict(), part[["reference"]]) == 100
+    assert clean_score(whole["prediction"][2:].to_dict(), whole[["reference"]][2:]) == 100
+    assert rm.score("yes-no", whole["prediction"], whole[["reference"]][3:], missing="skip").score == 100
+    assert rm.score("yes-no", whole["prediction"][4:], whole[["reference"]][3:], missing="skip").score == 100
+    assert warns("rename_axis", dict(enumerate(LABELS)), whole[["reference"]][3:], missing="skip")
     assert clean_score(whole["prediction"][2:][::-1], whole[["reference"]][2:]) == 100
 
 
@@ -65,6 +81,9 @@ def test_ids_that_fit_both_an_index_and_row_numbers_count_rows_with_a_warning():
     run = dict(enumerate(truth["reference"]))
     assert rm.score("yes-no", run, truth).score == 100 and warns("rename_axis", run, truth)
     assert clean_score(run, truth.reset_index(drop=True)) == 100
+    backwards = table()[::-1][["reference"]]
+    run = dict(reversed([*enumerate(backwards["reference"])]))
+    assert rm.score("yes-no", run, backwards).score == 100 and warns("rename_axis", run, backwards)
     assert clean_score(table()["prediction"], truth.rename_axis("id")) == 100
 
 

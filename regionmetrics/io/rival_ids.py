@@ -35,34 +35,44 @@ def check_rivals(answered: Batch, known: Batch, joined: Batch) -> list[str]:
         own, other = (_names(joined.details[start + name]) for start in (_OF_RUN, _OF_REFERENCES))
         rivals = _names(answered.details.get(_OF_RUN + name, ())), _names(known.details.get(_OF_REFERENCES + name, ()))
         at = next((at for at, pair in enumerate(zip(own, other, strict=True)) if all(pair) and len(set(pair)) > 1), -1)
-        if at < 0 or len(set(rivals[1])) < len(known) or not set(rivals[0]) <= set(rivals[1]):
+        if at < 0 or len(set(rivals[1])) < len(known):
             continue
         doubt = (
             f"its `{name}` is {brief(own[at])}, but the reference with this id has {brief(other[at])}. Say which "
             f"column names the items, as in columns=id:{name} or columns=id:id."
         )
-        if any(_is_count(side.ids) and not _is_count(own) for side, own in zip((answered, known), rivals, strict=True)):
+        sides = zip((answered, known), rivals, strict=True)
+        ids_count = any(_is_count(side.ids) and not _is_count(own) for side, own in sides)
+        rivals_count, shared = any(map(_is_count, rivals)), set(rivals[0]) & set(rivals[1])
+        if ids_count and not rivals_count and shared == set(rivals[0]):
             raise joined.error(at, f"the ids seem only to count rows: {doubt}")
-        if not any(map(_is_count, rivals)):
+        if ids_count or (not rivals_count and 2 * len(shared) >= len(set(rivals[0]))):
             return [str(joined.error(at, doubt))]
     return []
 
 
-def by_index(answered: Batch, known: Batch, references: Any) -> tuple[Batch, list[str]]:
-    """Turn ids that are labels of a DataFrame's own index into the row numbers by which its rows are joined."""
+def by_index(answered: Batch, known: Batch, predictions: Any, references: Any) -> tuple[Batch, list[str]]:
+    """Return references with their DataFrame's index as ids, where the predictions mean that and not row numbers."""
     is_frame = hasattr(references, "reset_index") and hasattr(references, "columns")
     if not is_frame or not all(known.derived_ids) or len(references) != len(known):
-        return answered, []
+        return known, []
     labels, ids = _names(references.index), list(dict.fromkeys(answered.ids))
-    numbers = {label: str(position) for position, label in enumerate(labels)}
-    if len(numbers) < len(labels) or not numbers.keys() >= set(ids) or all(numbers[key] == key for key in ids):
-        return answered, []
-    if ids == labels or not set(numbers.values()) >= set(ids):
-        return replace(answered, ids=list(map(numbers.__getitem__, answered.ids))), []
-    return answered, [
-        "The predictions' ids were taken for row numbers of the references, whose index is in another order. To join "
-        'on that index, pass references.rename_axis("id"). Otherwise, pass references.reset_index(drop=True).'
-    ]
+    by_label = {label: position for position, label in enumerate(labels)}
+    by_number = {str(position): position for position in range(len(labels))}
+    if len(by_label) < len(labels) or all(by_label.get(key) == by_number.get(key) for key in ids):
+        return known, []
+    is_series, are_labels = hasattr(predictions, "reset_index") and predictions.ndim == 1, by_label.keys() >= set(ids)
+    if by_number.keys() >= set(ids):
+        is_index, is_open = is_series and ids == labels, is_series or are_labels
+    else:
+        is_index, is_open = are_labels or (is_series and by_label.keys() <= set(ids)), True
+    if is_index:
+        return replace(known, ids=labels, derived_ids=[False] * len(known)), []
+    doubt = (
+        "The predictions' ids were taken for row numbers of the references, which have another index. To join on that "
+        'index, pass references.rename_axis("id"). Otherwise, pass references.reset_index(drop=True).'
+    )
+    return known, [doubt] if is_open and not by_label.keys().isdisjoint(ids) else []
 
 
 def _names(cells: Iterable[Any]) -> list[str]:

@@ -62,7 +62,7 @@ class RunReader:
             known = None
             if references is not None:
                 known, _, other_doubts = self._side(references, other, is_references=True)
-                answered, about_index = by_index(answered, known, references)
+                known, about_index = by_index(answered, known, predictions, references)
                 doubts += other_doubts + about_index
             for keyword, recogniser in (("columns", own), ("reference_columns", other)):
                 if unseen := recogniser.unseen - set(self.keep):
