@@ -108,6 +108,39 @@ def test_a_mark_for_the_picture_and_examples_in_the_prompt_are_no_other_question
     assert clean_score(run, asked("<image>\n", "reference", ANIMALS)) == 100
 
 
+@pytest.mark.parametrize(("start", "end"), [("Look.\nQ: ", ""), ("Look.\n", " Be brief.")])
+def test_another_references_question_within_a_line_is_warned_of(start, end):
+    run, truth = asked(start, "prediction", ANIMALS, end), asked("Look.\n", "reference", ANIMALS)
+    assert clean_score(run, truth) == 100
+    assert warns("which another reference asks", run, truth[::-1])
+
+
+def test_instructions_that_half_of_the_questions_have_confirm_no_order():
+    halves = ("Look.\n", ["cat", "dog"]), ("Think.\n", ["cow", "hen"])
+    run, truth = (
+        [row for start, own in halves for row in asked(start, name, own)] for name in ("prediction", "reference")
+    )
+    with pytest.raises(rm.InputError, match="which another reference asks"):
+        rm.score("yes-no", run, [truth[1], truth[0], *truth[2:]])
+
+
+def test_a_hint_that_only_the_reference_has_makes_no_other_question():
+    questions = ["Hint: the left.\nIs it big?", "Is it big?", "Is it red?", "Is it old?"]
+    truth = [{"id": n, "question": own, "reference": "yes"} for n, own in enumerate(questions)]
+    run = [{"id": n, "question": own.split("\n")[-1], "prediction": "yes"} for n, own in enumerate(questions)]
+    assert clean_score(run, truth) == 100
+
+
+def test_two_templates_may_each_add_an_instruction():
+    run, truth = (
+        asked("<image>\n", "prediction", ANIMALS, " Be brief."),
+        asked("<image>\n", "reference", ANIMALS, " Say why."),
+    )
+    assert clean_score(run, truth) == 100
+    with pytest.raises(rm.InputError, match="different releases"):
+        rm.score("yes-no", run, truth[::-1])
+
+
 def test_pairing_by_position_on_one_question_is_warned_of_unless_images_confirm_it():
     run, truth = ([{"question": "Is it red?", name: own} for own in LABELS] for name in ("prediction", "reference"))
     assert warns("cannot confirm that order", run, truth)
@@ -116,10 +149,25 @@ def test_pairing_by_position_on_one_question_is_warned_of_unless_images_confirm_
     assert warns("cannot confirm that order", pictured[0], truth)
 
 
-@pytest.mark.parametrize(("group", "is_other"), [("testA", True), ("VAL", False), ("refcoco_val", False)])
-def test_references_of_another_split_are_warned_of(group, is_other):
-    run, truth = [{"id": 1, "group": group, "prediction": "yes"}], [{"id": 1, "group": "val", "reference": "yes"}]
+@pytest.mark.parametrize(
+    ("groups", "is_other"),
+    [
+        *((own, True) for own in ("testA|val", "refcoco|refcoco+", "refcoco|refcocog", "1|11")),
+        *(
+            (own, False)
+            for own in ("VAL|val", "refcoco_val|validation", "a_b|A B", "coco_test-A|testA", "c+_val|cp_val")
+        ),
+    ],
+)
+def test_references_of_another_split_are_warned_of(groups, is_other):
+    own, other = groups.split("|")
+    run, truth = [{"id": 1, "group": own, "prediction": "yes"}], [{"id": 1, "group": other, "reference": "yes"}]
     assert warns("1 item is in another group", run, truth) == is_other
+
+
+def test_the_lists_of_a_run_are_no_other_split():
+    run = {f"rank{n}": [{"id": n, "prediction": "yes"}] for n in range(2)}
+    assert not warns("another group", run, [{"id": n, "group": "val", "reference": "yes"} for n in range(2)])
 
 
 def test_skipping_leaves_out_predictions_that_the_references_lack_whatever_they_carry():

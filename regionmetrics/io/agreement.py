@@ -5,15 +5,23 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import PurePath
 from typing import Any
 
 from regionmetrics.core.batch import Batch
 from regionmetrics.errors import brief, counted
+from regionmetrics.io.nesting import LIST_KEY
 from regionmetrics.io.pairing import question_lines, question_mismatch
 from regionmetrics.parsing.identity import is_same_image
+from regionmetrics.parsing.patterns import deferred
 from regionmetrics.results.columns import Column, absent
 from regionmetrics.results.slices import natural_order
+
+_MAX_SEARCHES = 20  # since each goes through all the references, or all the words of a name
+_WORD = deferred(r"[^\W_]+")
+_SHORT = {"+": "p", "plus": "p", "validation": "val"}
+_SPELLING = deferred(r"\+|plus|validation")
 
 
 def differing(first: Column, second: Column) -> list[int]:
@@ -36,53 +44,68 @@ def check_same_items(own: Batch, other: Batch, references: Batch) -> list[str]:
     `other` has the partner of each row of `own`, from among `references`.
     """
     # Rows with derived ids were paired by their content.
-    _check_questions(
-        own, other, [at for at in differing(own.questions, other.questions) if not own.derived_ids[at]], references
-    )
+    reworded = [at for at in differing(own.questions, other.questions) if not own.derived_ids[at]]
+    warnings = _check_questions(own, other, reworded, references)
     for at in differing(own.images, other.images):
         if not is_same_image(str(own.images[at]), str(other.images[at])):
             raise own.error(
-                at, f"it is about the image {own.images[at]}, but in {other.sources[at]} about {other.images[at]}."
+                at,
+                f"it is about the image {own.images[at]}, but in {other.sources[at]} about {other.images[at]}. If they "
+                "are one picture, drop the predictions' `image`.",
             )
     for at in differing(own.options, other.options):
         first, second = own.options[at], other.options[at]
         if first and second and list(map(str.split, first)) != list(map(str.split, second)):
             raise own.error(at, f"its options are {brief(first)}, but {other.sources[at]} has {brief(second)}.")
-    return _other_groups(own, other)
+    return warnings + _other_groups(own, other)
 
 
-def _check_questions(own: Batch, other: Batch, positions: list[int], references: Batch) -> None:
+def _check_questions(own: Batch, other: Batch, positions: list[int], references: Batch) -> list[str]:
+    """Refuse or warn of other questions. An instruction agrees in any order, so the rarest line must agree too."""
     leads = _leads(references.questions) if positions else {}
-    telling = set(leads.values())
+    telling, unconfirmed = set(leads.values()), []
+
+    def doubt(at: int, line: str) -> str:
+        return (
+            f"it answers {brief(line)}, which another reference asks, but in {other.sources[at]} this item asks "
+            f"{brief(leads[other.questions[at]])}. The two sides may be in different orders, or of different releases."
+        )
+
     for at in positions:
-        asked, expected = own.questions[at], other.questions[at]
-        if problem := question_mismatch(asked, expected, other.sources[at]):
+        if problem := question_mismatch(own.questions[at], other.questions[at], other.sources[at]):
             raise own.error(at, problem)
-        # An instruction that starts every question agrees in any order, so the line after it has to agree too.
-        lines = question_lines(asked)
-        if leads.get(expected, "") not in " ".join(lines) and (line := next(filter(telling.__contains__, lines), None)):
-            raise own.error(
-                at,
-                f"it answers {brief(line)}, which another reference asks, but in {other.sources[at]} this item asks "
-                f"{brief(leads[expected])}. The two sides may be in different orders, or of different releases.",
-            )
+        lines = question_lines(own.questions[at])
+        if leads.get(other.questions[at], "") not in " ".join(lines):
+            expected = " ".join(question_lines(other.questions[at]))
+            if line := next((line for line in lines if line in telling and line not in expected), None):
+                raise own.error(at, doubt(at, line))
+            unconfirmed.append((at, " ".join(lines), expected))
+    for at, asked, expected in unconfirmed[:_MAX_SEARCHES]:
+        if found := [line for line in telling if line in asked and line not in expected and " " in line]:
+            return [str(own.error(at, doubt(at, max(sorted(found), key=len))))]
+    return []
 
 
 def _leads(questions: Sequence[str | None]) -> dict[str | None, str]:
-    """Return each question's first line that most of the others lack."""
+    """Return each question's rarest line, if most of the others lack it."""
     lines = {question: question_lines(question) for question in set(questions) if question}
     counts = Counter(line for own in lines.values() for line in set(own))
-    rare = {question: [line for line in own if 2 * counts[line] <= len(lines)] for question, own in lines.items()}
-    return {question: own[0] for question, own in rare.items() if own}
+    rarest = {question: min(own, key=counts.__getitem__) for question, own in lines.items() if own}
+    return {question: line for question, line in rarest.items() if 2 * counts[line] <= len(lines)}
+
+
+def _is_same_group(one: str, other: str) -> bool:
+    """Whether two groups are one name written in two ways, as `testA` and `coco_test_A` are."""
+    words = (_WORD.findall(_SPELLING.sub(lambda word: _SHORT[word[0]], name.casefold())) for name in (one, other))
+    short, long = sorted(words, key=lambda own: len("".join(own)))
+    return any("".join(short) in accumulate(long[start:]) for start in range(min(len(long), _MAX_SEARCHES)))
 
 
 def _other_groups(own: Batch, other: Batch) -> list[str]:
-    """Warn of groups that are not one name written in two ways, as `val` and `coco_val` are."""
-    names = {
-        at: (str(own.groups[at]).casefold(), str(other.groups[at]).casefold())
-        for at in differing(own.groups, other.groups)
-    }
-    conflicts = [at for at, (one, two) in names.items() if one not in two and two not in one]
+    """Warn of items whose groups differ. The name of the list that an item is from says nothing of its split."""
+    pairs = {at: (str(own.groups[at]), str(other.groups[at])) for at in differing(own.groups, other.groups)}
+    alike = {pair for pair in set(pairs.values()) if _is_same_group(*pair)}
+    conflicts = [] if LIST_KEY in own.details else [at for at, pair in pairs.items() if pair not in alike]
     if not conflicts:
         return []
     at = conflicts[0]

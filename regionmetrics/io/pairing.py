@@ -8,6 +8,9 @@ from collections.abc import Callable, Hashable, Sequence
 from regionmetrics.core.rows import Row
 from regionmetrics.errors import InputError, LayoutError, brief, counted
 from regionmetrics.parsing.identity import without_placeholders
+from regionmetrics.parsing.patterns import deferred
+
+_SENTENCE_END = deferred(r"[.?] ")
 
 
 def question_lines(question: str | None) -> list[str]:
@@ -20,6 +23,10 @@ def question_mismatch(asked: str | None, expected: str | None, source: str) -> s
     """Say what is wrong with two questions that differ by more than an added instruction or list of options."""
     first, second = question_lines(asked), question_lines(expected)
     if not (first and second) or first[0] in " ".join(second) or second[0] in " ".join(first):
+        return None
+    # Templates that start with a line for the picture each add their own instruction after the question.
+    is_templated = not any(question_lines((text or "").strip().partition("\n")[0]) for text in (asked, expected))
+    if is_templated and _SENTENCE_END.split(first[0], 1)[0] == _SENTENCE_END.split(second[0], 1)[0]:
         return None
     return (
         f"it answers {brief(asked)}, but {source} asks {brief(expected)}. They may be of different releases. If they "
