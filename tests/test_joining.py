@@ -214,3 +214,14 @@ def test_an_items_number_is_not_taken_for_an_images():
         result = scored(images)
         assert [item["score"] for item in result.items] == [0, 1]
         assert any("taken for ids" in text for text in result.warnings) == (name == "either")
+
+
+@pytest.mark.parametrize("first_key", [0, 1])
+@pytest.mark.parametrize("sized", [{"id": 2, "image": 1}, {"id": 7, "image": 9}])
+def test_an_item_that_needs_no_picture_does_not_decide_what_the_keys_are(first_key, sized):
+    rows = [{"id": n, "image": n + 1} for n in range(2)] + [sized | {"width": 100, "height": 100}]
+    rows = [row | {"prediction": "(0.5, 0.5)", "reference": [45, 45, 55, 55]} for row in rows]
+    images = dict(enumerate([np.zeros((10, 10, 3), np.uint8), np.zeros((100, 100, 3), np.uint8)], first_key))
+    result = rm.score("point", rows, frame="unit", images=images)
+    assert [item["score"] for item in result.items] == [0, 1, 1]
+    assert ("fit both" in str(result.warnings)) == (first_key == sized["image"] == 1)

@@ -99,14 +99,16 @@ class _RecentImages:
 
 def _numbered_by(images: Mapping[str, Any], items: list[tuple[str, str | None]]) -> tuple[bool, list[str]]:
     """Return whether a mapping's keys are image names, where items and images are both numbered, and any doubt."""
-    if not items or not all(name and name.isdecimal() and name in images for _, name in items):
+    if not any(name and key != name and (key + name).isdecimal() and key in images for key, name in items):
         return False, []
-    clashes = [key for key, name in items if key.isdecimal() and key != name and key in images]
-    if not clashes or not all(key in images for key, _ in items):
-        return bool(clashes), []
-    return False, [
-        "The keys of images= fit both the items' ids and their `image` numbers, and were taken for ids. If they are "
-        "images, pass a mapping from each item's id to its image."
+    ids, names = {key for key, _ in items}, {name for _, name in items if name}
+    are_ids, are_names = not (ids - names).isdisjoint(images), not (names - ids).isdisjoint(images)
+    if are_ids != are_names:
+        return are_names, []
+    are_names = names <= images.keys() and not ids <= images.keys()
+    return are_names, [
+        "The keys of images= fit both the items' ids and their `image` numbers, and were taken for "
+        f"{'images' if are_names else 'ids'}. To leave no doubt, pass a mapping from just these items' ids."
     ]
 
 
