@@ -97,11 +97,37 @@ def test_an_image_is_named_by_a_path_a_numpy_number_or_an_undecoded_picture(tmp_
     assert not scored({"bytes": b"\x89PNG", "path": "image.png"}).get("image")
 
 
-def test_a_row_without_the_named_column_does_not_fall_back_on_the_usual_one():
+def test_a_row_without_the_named_column_falls_back_on_the_usual_one_with_a_warning(tmp_path):
     rows = [ROWS[0], ROWS[1] | {"fixed": "no"}]
-    with pytest.raises(rm.InputError, match="no prediction for 1 of 2"):
-        rm.score("yes-no", rows, columns="prediction:fixed")
-    assert rm.score("yes-no", rows, columns="prediction:fixed", missing="wrong").score == 50
+    for n, row in enumerate(rows):
+        (tmp_path / f"{n}.jsonl").write_text(json.dumps(row))
+    for run in (rows, tmp_path):
+        result = rm.score("yes-no", run, columns="prediction:fixed")
+        assert result.score == 100 and "have no `fixed`" in result.warnings[0]
+    assert not rm.score(
+        "yes-no", ROWS, [{"id": 1, "gt": "yes"}, {"id": 2, "gt": "no"}], columns="reference:gt"
+    ).warnings
+
+
+def test_a_shard_of_failed_calls_is_missing_but_one_with_other_columns_is_refused(tmp_path):
+    def scored(*rows):
+        (tmp_path / "a.jsonl").write_text("\n".join(json.dumps({"id": n, **row}) for n, row in enumerate(rows, 3)))
+        (tmp_path / "0.json").write_text(json.dumps(ROWS))
+        return rm.score("yes-no", tmp_path, {1: "yes", 2: "no", 3: "no", 4: "no"}, missing="wrong")
+
+    assert scored({"error": "timeout"}, {"error": {"code": 500}}).score == 25
+    with pytest.raises(rm.InputError, match="fit no layout"):
+        scored(*[{"output": "no", "error": None}] * 2)
+
+
+def test_a_failed_call_after_many_answers_is_missing_too():
+    rows = [*({"id": n, "prediction": "no"} for n in range(10_000)), {"id": 10_000, "status": "timeout"}]
+    assert rm.score("yes-no", rows, dict.fromkeys(range(10_001), "no"), missing="skip").n == 10_000
+
+
+def test_a_line_of_totals_that_is_numbered_minus_one_is_no_item():
+    rows = [{"index": 0, "prediction": "no", "reference": "no"}, {"index": -1, "accuracy": 1.0}]
+    assert rm.score("yes-no", rows, columns="id:index").n == 1
 
 
 @pytest.mark.parametrize("failed", [{"error": "timeout"}, {"score": 0}])

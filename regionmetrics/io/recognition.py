@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -37,15 +36,6 @@ class Plain(NamedTuple):
     origins: Sequence[int]
 
 
-@dataclass
-class _Block:
-    """Records that are converted together. `mapped` has the cells that the caller's names gave each row."""
-
-    source: Source
-    has_plain_rows: bool
-    mapped: list[Record] = field(default_factory=list)
-
-
 class Recogniser:
     """Knows a scorer's layouts and the caller's column names. It looks at each set of names once."""
 
@@ -55,6 +45,8 @@ class Recogniser:
         self._shapes: dict[tuple[Any, ...], Shape] = {}
         self.unseen = set(filter(None, mapping.values()))  # the caller's columns that no record has had
         self.doubts: dict[str, str | None] = {}  # a warning for each source
+        self._with_plain_rows: set[str] = set()  # sources
+        self._origins: dict[tuple[str, bool, bool], str] = {}  # a source, by answer, side and whether it was mapped
         paths = chain(self.unseen, others.of_references, *others.by_column.values())
         roots = {part.partition(".")[0] for path in paths for part in (path, *path.split("+"))}
         self.known_columns = roots.union(self.unseen, *(layout.columns.split() for layout in files.layouts))
@@ -72,23 +64,37 @@ class Recogniser:
             is_plain = (shape == Shape(keys, mapped, None, is_known=True) for keys, shape in shapes.items())
             if all(is_plain) and all(own in keys for keys in shapes for own in mapped.values()):
                 self.unseen -= set(mapped.values())
+                self._with_plain_rows.add(source.name)
+                self._note_origins(set(chain(*shapes)), mapped, source)
                 return Plain(records, self._unclaimed(shapes) | mapped, range(len(records)))
         converted: list[Record] = []
         origins: list[int] = []
-        block = _Block(source, has_plain_rows=not source.is_references and any(map(self._is_plain, records)))
+        if any(map(self._is_plain, records)):
+            self._with_plain_rows.add(source.name)
         for position, record in enumerate(records):
             try:
-                found = self._converted(record, block)
+                found = self._converted(record, source)
             except InputError as error:
                 raise CellError(position, error) from error
             except MALFORMED as error:
                 raise CellError(position, f"{brief(record)} is malformed ({brief(error)}).") from error
             converted += found
             origins += [position] * len(found)
-        for name in self.mapping.keys() & {"prediction", "reference"}:
-            if any(name in mapped for mapped in block.mapped):
-                _drop_stand_ins(name, converted, block.mapped)
         return Plain(converted, {name: name for keys in set(map(tuple, converted)) for name in keys}, origins)
+
+    def mixed_columns(self) -> list[str]:
+        """Warn of answers that some rows gave in the caller's column, and others in the usual one."""
+        return [
+            f"Some rows of {source} have no `{self.mapping[name]}`, so their usual {name} was scored in its place. To "
+            "count them as missing, remove that."
+            for (name, is_references, is_mapped), source in self._origins.items()
+            if not is_mapped and (name, is_references, True) in self._origins
+        ]
+
+    def _note_origins(self, columns: Container[str], mapped: Container[str], source: Source) -> None:
+        for name in ("reference",) if source.is_references else ("prediction", "reference"):
+            if name in self.mapping and (name in mapped or name in columns):
+                self._origins.setdefault((name, source.is_references, name in mapped), source.name)
 
     def _is_plain(self, value: Any) -> bool:
         return self.is_record(value) and self._shape(tuple(value)).layout is None
@@ -123,8 +129,7 @@ class Recogniser:
                 found[plain] = fitting[0]
         return found
 
-    def _converted(self, given: Any, block: _Block) -> list[Record]:
-        source = block.source
+    def _converted(self, given: Any, source: Source) -> list[Record]:
         if type(given) is not dict and not isinstance(given, Mapping):
             raise InputError(
                 f"expected an object with columns such as `id` and `prediction`, not {brief(given)}. To score bare "
@@ -134,10 +139,10 @@ class Recogniser:
         record = dict(zip(shape.names, given.values(), strict=True)) if shape.is_renamed else dict(given)
         if len(record) < len(given):
             raise InputError(f"two columns differ only in case or spaces: {brief(list(given))}.")
-        has_id = "id" in record or "id" in shape.mapped
+        has_id = not shape.is_known and _has_id(record, shape)
         if is_blank_record(record) or (not (shape.is_known or has_id) and _is_summary(record, source)):
             return []
-        if not shape.is_known and not (has_id and block.has_plain_rows):  # among answers, that is a failed call
+        if not shape.is_known and not (has_id and self._is_failed_call(record, source)):
             raise LayoutError(f"the columns {', '.join(record)[:300]} fit no layout of {self._scorer_name}.")
         mapped = self._mapped_cells(record, shape) if shape.mapped else {}
         rest = {name: cell for name, cell in record.items() if not self._is_claimed(name)} if self.mapping else record
@@ -145,8 +150,15 @@ class Recogniser:
         is_open = source.name not in self.doubts and "prediction" not in mapped
         if is_open and rows and "answer" in record and rows[0].get("prediction", ...) is record["answer"]:
             self._note_rival(record, source)
-        block.mapped += [mapped] * len(rows)
-        return [rest | row | mapped for row in rows]
+        rows = [rest | row | mapped for row in rows]
+        if self.mapping and rows:
+            self._note_origins(rows[0], mapped, source)
+        return rows
+
+    def _is_failed_call(self, record: Record, source: Source) -> bool:
+        """Whether a record that has an id but no answer stands among answers, or names an error."""
+        has_error = any(isinstance(record.get(name), (str, dict)) and record[name] for name in ("error", "exception"))
+        return not source.is_references and (has_error or source.name in self._with_plain_rows)
 
     def _note_rival(self, record: Record, source: Source) -> None:
         """Warn if a layout takes `answer` for the model's text, where another column is named more like that."""
@@ -171,13 +183,6 @@ class Recogniser:
         return cells
 
 
-def _drop_stand_ins(name: str, rows: list[Record], mapped: list[Record]) -> None:
-    """Take a plain column from the rows that lack the caller's, or the run would be a mix of two columns."""
-    for row, cells in zip(rows, mapped, strict=True):
-        if name not in cells:
-            row.pop(name, None)
-
-
 def _is_among(path: str, names: Sequence[str]) -> bool:
     """Whether a path is one of these columns, leads into one, or joins several with +."""
     if any(path == name or path.startswith(name + ".") for name in names):
@@ -200,6 +205,12 @@ def _cell_at(record: Record, path: str) -> Any:
 def is_blank_record(record: Mapping[str, Any]) -> bool:
     """Whether no cell of a record holds anything."""
     return all(map(is_empty, record.values()))
+
+
+def _has_id(record: Record, shape: Shape) -> bool:
+    """Whether a record names an item, which a line of totals that is numbered -1 does not."""
+    key = record.get(shape.mapped.get("id", "id"))
+    return ("id" in record or "id" in shape.mapped) and not (type(key) is int and key < 0)
 
 
 def _is_summary(record: Record, source: Source) -> bool:

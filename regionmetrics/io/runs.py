@@ -86,6 +86,7 @@ class RunReader:
             raise with_advice(error, predictions, references, self.within, self.files) from None
         except MemoryError:
             raise InputError("The input does not fit in memory. Score it in shards, and merge the results.") from None
+        doubts += own.mixed_columns() + ([] if other is own else other.mixed_columns())
         return Run(without_rivals(joined), totals, [*filter(None, own.doubts.values())][:1] + doubts + warnings)
 
     def _joined(self, answered: Batch, known: Batch | None) -> tuple[Batch, list[str]]:
