@@ -51,6 +51,27 @@ def test_a_column_that_a_table_has_twice_must_agree_with_itself():
         rm.score("yes-no", pandas.concat([table, table["reference"].rename("prediction")], axis=1))
 
 
+def test_repeats_may_differ_in_their_type_or_in_an_instruction():
+    pandas = needs("pandas")
+    table = pandas.DataFrame(ROWS).assign(question="Is it?")
+    other = table.astype({"id": str, "reference": "category"}).assign(question="Is it? Be brief.")
+    assert rm.score("yes-no", pandas.concat([table, other], axis=1)).score == 50
+
+
+def test_an_arrow_table_with_two_predictions_is_refused():
+    table = needs("pyarrow").Table.from_pylist(ROWS)
+    assert rm.score("yes-no", table.append_column("prediction", table["prediction"])).score == 50
+    with pytest.raises(rm.InputError, match="two different columns named `prediction`"):
+        rm.score("yes-no", table.append_column("prediction", table["reference"]))
+
+
+def test_series_in_different_orders_are_warned_of():
+    table = needs("pandas").DataFrame(ROWS)
+    columns = dict(table.items())
+    assert rm.score("yes-no", columns).warnings == []
+    assert "different indexes" in rm.score("yes-no", columns | {"reference": table["reference"][::-1]}).warnings[0]
+
+
 def test_within_takes_a_position_and_says_when_it_has_no_use():
     perfect = [row | {"prediction": row["reference"]} for row in ROWS]
     assert [rm.score("yes-no", [ROWS, perfect], within=position).score for position in (0, 1, "1")] == [50, 100, 100]
@@ -81,7 +102,7 @@ def test_class_labels_whose_codes_mean_something_else_are_warned_of(tmp_path, na
     data = data.cast_column("label", datasets.ClassLabel(names=names))
     data = data.cast_column("kind", datasets.ClassLabel(names=["easy", "hard"]))
     data.to_parquet(tmp_path / "run.parquet")
-    result = rm.score("yes-no", tmp_path / "run.parquet" if is_saved else data, columns="reference:label")
+    result = rm.score("yes-no", tmp_path / "run.parquet" if is_saved else data, columns="reference:label", keep="kind")
     assert [("`label`" in text and "int2str" in text) for text in result.warnings] == [True] * is_doubtful
 
 

@@ -8,7 +8,7 @@ statistics that the file claims. `replaces_prediction` says that the file's own 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import ascii_lowercase
@@ -46,6 +46,7 @@ class Source:
     is_file: bool = True
     holds_lists_as_text: bool = False
     has_decimal_commas: bool = False
+    classes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # what the codes in some columns stand for
     totals: list[Total] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import re
 import zipfile
-from collections.abc import Callable, Collection, Container, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal, NamedTuple, TextIO
@@ -30,7 +30,6 @@ from regionmetrics.io.json_values import SPACE, Values, json_values
 from regionmetrics.io.mask_files import read_mask
 from regionmetrics.io.sheets import read_delimited, read_workbook
 from regionmetrics.io.span_lines import SPAN_LINE, span_rows
-from regionmetrics.io.tables import class_doubts
 
 SUFFIXES = frozenset({".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".parquet"})
 OTHER_SUFFIXES = frozenset({".zip", ".npy", ".npz"})  # as likely to hold pictures or features as a run
@@ -51,6 +50,7 @@ class Document(NamedTuple):
     form: Literal["values", "sheet", "semicolons", "array", "mask"]
     chunks: Iterator[Values]
     warnings: Sequence[str] = ()
+    classes: Mapping[str, Sequence[str]] = {}
 
 
 def documents(
@@ -122,8 +122,7 @@ def _document(
     if data.startswith(_ZIP_START):
         return Document(name, "sheet", _in_blocks(read_workbook(data, name, columns)))
     if data.startswith(PARQUET_START):
-        doubts = class_doubts(parquet_classes(data), name, columns)
-        return Document(name, "values", _in_blocks(parquet_rows(data, name)), doubts)
+        return Document(name, "values", _in_blocks(parquet_rows(data, name)), classes=parquet_classes(data))
     if data.startswith(NPY_START):
         return Document(name, "array", iter([([1], [read_array(data, name)])]))
     if data.startswith(_PNG_START) or name.lower().endswith(".png"):

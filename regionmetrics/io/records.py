@@ -26,7 +26,7 @@ from regionmetrics.io.documents import (
 from regionmetrics.io.folders import files_under, matching_paths
 from regionmetrics.io.json_values import json_values
 from regionmetrics.io.nesting import IsColumn, IsRecord, by_ids, records_in, value_at
-from regionmetrics.io.tables import check_one_split, class_doubts, class_names, table_rows
+from regionmetrics.io.tables import check_one_split, class_names, index_doubts, table_rows
 
 
 class Block(NamedTuple):
@@ -73,6 +73,8 @@ class Records:
         is_document = self.within and isinstance(given, list) and given and isinstance(given[0], (Mapping, list))
         if isinstance(given, Mapping) or is_document:
             check_one_split(given, self.role)
+            if isinstance(given, Mapping) and self.is_record(given):
+                source.warnings += index_doubts(given, source.name)
             yield source, _numbered(self._unpack(given, source), "record")
         elif hasattr(given, "reset_index") and getattr(given, "ndim", 0) == 1:  # a pandas Series
             yield source, _numbered(by_ids(given.items(), self.is_record, self.role), "row")
@@ -83,7 +85,7 @@ class Records:
             if head and isinstance(head[0], (str, os.PathLike)):
                 yield from self._in_files([*head, *rows])
             else:
-                source.warnings += class_doubts(class_names(given), source.name, self.columns)
+                source.classes = class_names(given)
                 if self.within:
                     source.warnings.append(f"within={self.within} was ignored, since {source.name} is already rows.")
                 yield source, _numbered(chain(head, rows), "row")
@@ -110,7 +112,8 @@ class Records:
             seen.add(os.path.realpath(path))
             on_skip = self.skipped.append
             for document in documents(path, self.columns, suffixes, on_skip, self._read_picture, self.read_json):
-                source = Source(document.name, self.is_references, warnings=list(document.warnings))
+                source = Source(document.name, self.is_references, classes=document.classes)
+                source.warnings += document.warnings
                 source.holds_lists_as_text = document.form in ("sheet", "semicolons")
                 source.has_decimal_commas = document.form == "semicolons"
                 yield source, self._in_document(document, source)

@@ -25,6 +25,7 @@ from regionmetrics.io.recognition import Recogniser
 from regionmetrics.io.records import Records
 from regionmetrics.io.rival_ids import by_index, check_rivals, without_rivals
 from regionmetrics.io.samples import joined_samples
+from regionmetrics.io.tables import class_doubts
 
 _MAX_WARNINGS = 3  # about single files, of which a run can have thousands
 
@@ -128,6 +129,7 @@ class RunReader:
         """Return the items of the predictions or of the references."""
         columns, within = {*PLAIN, *recogniser.known_columns}, None if is_references else self.within
         parts, totals, warnings, derive = [], [], [], DerivedIds()
+        answers = recogniser.mapping.get("prediction"), recogniser.mapping.get("reference")
         read_paths, read_json = self.scorer.read_paths, json_reader(self.scorer.reference_kind)
         records = Records(
             self.files, columns, recogniser.is_record, is_references, within, read_paths, read_json, self._is_column
@@ -142,7 +144,7 @@ class RunReader:
                     kind = LayoutError if isinstance(error.__cause__, LayoutError) else InputError
                     raise kind(f"{source.name}, {block.place(error.position)}: {error}") from error.__cause__
             totals += source.totals
-            warnings += source.warnings
+            warnings += source.warnings + class_doubts(source, columns, answers)
         if not parts:
             raise InputError(f"There are no {'references' if is_references else 'predictions'} in {brief(given)}.")
         batch = Batch.concatenate(parts)

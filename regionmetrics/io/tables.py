@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
+from regionmetrics.core.cells import as_id, is_blank
+from regionmetrics.core.layouts import Source
 from regionmetrics.errors import InputError, brief
-from regionmetrics.io.column_names import is_answer_name, is_usual_name
+from regionmetrics.io.column_names import is_answer_name
 from regionmetrics.io.sheets import column_name
 
 _FORMATS_OF_TABLES = ("pandas", "polars", "arrow", "torch")  # in which a data set's rows are no plain records
@@ -15,12 +17,16 @@ _FORMATS_OF_TABLES = ("pandas", "polars", "arrow", "torch")  # in which a data s
 def table_rows(table: Any, role: str, columns: Container[str]) -> Iterable[Any]:
     """Return a table's rows. `columns` are the ones that will be read."""
     if hasattr(table, "reset_index") and hasattr(table, "columns"):
-        table = table if table.columns.is_unique else _each_once(table, role, columns)
+        if not table.columns.is_unique:
+            _check_repeats(table.items(), role, columns)
+            table = table.loc[:, ~table.columns.duplicated(keep="last")]
         named_index = any(name and name not in table.columns for name in table.index.names)
         rows: Iterable[Any] = (table.reset_index() if named_index else table).to_dict("records")
     elif hasattr(table, "iter_rows"):
         rows = table.iter_rows(named=True)
     elif hasattr(table, "to_pylist"):
+        if hasattr(table, "column_names"):
+            _check_repeats(zip(table.column_names, table.columns, strict=True), role, columns)
         rows = table.to_pylist()
     elif hasattr(table, "with_format") and getattr(table, "format", {}).get("type") in _FORMATS_OF_TABLES:
         rows = table.with_format(None)
@@ -33,14 +39,30 @@ def table_rows(table: Any, role: str, columns: Container[str]) -> Iterable[Any]:
     return rows
 
 
-def _each_once(table: Any, role: str, columns: Container[str]) -> Any:
-    """Return a DataFrame without the repeats of a column, which putting two tables side by side leaves."""
-    repeats = table.columns.duplicated(keep="last")
-    for name in table.columns[repeats]:
-        first, *others = (cells for _, cells in table[name].items())
-        if column_name(name) in columns and not all(map(first.equals, others)):
+def _check_repeats(named: Iterable[tuple[Any, Any]], role: str, columns: Container[str]) -> None:
+    """Refuse the repeats of a column, which putting two tables side by side leaves, if they say different things."""
+    first: dict[Any, Any] = {}
+    for name, cells in named:
+        matters = column_name(name) in columns and column_name(name) not in ("question", "image")
+        if first.setdefault(name, cells) is not cells and matters and _written(first[name]) != _written(cells):
             raise InputError(f"The {role} data has two different columns named `{name}`. Drop or rename one.")
-    return table.loc[:, ~repeats]
+
+
+def _written(column: Any) -> list[str]:
+    cells = column.to_pylist() if hasattr(column, "to_pylist") else column.tolist()
+    return ["" if is_blank(cell) else as_id(str(cell)) for cell in cells]
+
+
+def index_doubts(columns: Mapping[Any, Any], source: str) -> list[str]:
+    """Warn of pandas Series that are the columns of one table, but whose indexes differ."""
+    series = {name: own for name, own in columns.items() if hasattr(own, "reset_index") and own.ndim == 1}
+    first = next(iter(series), None)
+    return [
+        f"In {source}, `{first}` and `{name}` have different indexes, but were paired by position. To pair them by "
+        "index, pass a DataFrame of them."
+        for name, own in series.items()
+        if not own.index.equals(series[first].index)
+    ][:1]
 
 
 def check_one_split(given: Any, role: str) -> None:
@@ -55,15 +77,15 @@ def class_names(table: Any) -> dict[str, Sequence[str]]:
     return {name: own.names for name, own in (features or {}).items() if hasattr(own, "int2str")}
 
 
-def class_doubts(classes: Mapping[str, Sequence[str]], source: str, columns: Container[str]) -> list[str]:
+def class_doubts(source: Source, columns: Container[str], answers: Container[str | None]) -> list[str]:
     """Warn of answers that are stored as codes, unless each code says what its name does."""
     warnings = []
-    for column, names in classes.items():
+    for column, names in source.classes.items():
         name, labels = column_name(column), [str(label).casefold() for label in names]
         is_plain = labels in (["no", "yes"], ["false", "true"], list(map(str, range(len(labels)))))
-        if name in columns and (is_answer_name(name) or not is_usual_name(name)) and not is_plain:
+        if (name in answers or (name in columns and is_answer_name(name))) and not is_plain:
             warnings.append(
-                f"In {source}, `{column}` holds the numbers of the classes {brief(list(names))}, and those numbers "
-                "were scored. To score the names, make a column of them with the feature's int2str."
+                f"In {source.name}, `{column}` holds the numbers of the classes {brief(list(names))}, and those "
+                "numbers were scored. To score the names, make a column of them with the feature's int2str."
             )
     return warnings
