@@ -15,6 +15,7 @@ from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.scorer import Scorer
 from regionmetrics.core.verdicts import Measured
+from regionmetrics.errors import counted
 from regionmetrics.geometry.arrays import Bools, Floats, ratio
 from regionmetrics.limits import MAX_COORDINATE
 from regionmetrics.results.metrics import Report, mean
@@ -112,8 +113,8 @@ class SentenceSpans(Span):
         warnings, fields = super().warnings(result), result.items.fields
         if (saved := result.counts["saved_spans"]) and not self.use_saved and str in set(map(type, fields["text"])):
             warnings.append(
-                f"{saved} items have saved spans, but their text was read anew. To score as the script that saved "
-                "them does, use the protocol timelens or time-r1."
+                f"{counted(saved, 'item has', 'items have')} saved spans, but the text was read anew. To score as the "
+                "script that saved them does, use the protocol timelens or time-r1."
             )
         items = zip(fields["cluster"], fields["question"], map(tuple, fields["reference"]), strict=True)
         keys = [key for key in items if key[0] and key[1]]

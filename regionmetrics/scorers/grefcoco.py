@@ -17,6 +17,7 @@ from regionmetrics.core.layouts import Files, Layout, Record, Source, renamed
 from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.verdicts import Measured
+from regionmetrics.errors import counted
 from regionmetrics.geometry.matching import Method
 from regionmetrics.results.columns import Column
 from regionmetrics.results.metrics import Report, mean
@@ -99,8 +100,8 @@ class GRefCoco(Boxes):
         predicted, true = (result.items.stats[name].sum() for name in ("predicted", "true"))
         if counts.get("scores_over_1") and 0 < self.min_score <= 1:
             warnings.append(
-                f"{counts['scores_over_1']} items have scores over 1, but min_score is {self.min_score}. Give "
-                "probabilities, or set min_score on the scale of the scores."
+                f"{counted(counts['scores_over_1'], 'item has', 'items have')} scores over 1, but min_score is "
+                f"{self.min_score}. Give probabilities, or set min_score on the scale of the scores."
             )
         elif counts.get("scored") and not counts.get("scores_over_1") and self.min_score > 1:
             warnings.append(f"min_score is {self.min_score}, but no score is over 1, so every scored box is dropped.")

@@ -11,6 +11,7 @@ from regionmetrics.core.batch import Batch
 from regionmetrics.core.options import option
 from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import each
+from regionmetrics.errors import counted
 from regionmetrics.geometry import frames
 from regionmetrics.geometry.arrays import Bools, Floats, Ints
 from regionmetrics.geometry.boxes import BoxFormat
@@ -107,7 +108,8 @@ class Located(Framed):
             )
         if empty := result.counts["odd_references"]:
             warnings.append(
-                f"{empty} items have a true box without area or outside the image, which is scored as it stands. Check "
-                "reference_format= and reference_frame=. Where there is no target, write the reference as []."
+                f"{counted(empty, 'item has', 'items have')} a true box without area or outside the image, which is "
+                "scored as it stands. Check reference_format= and reference_frame=. Where there is no target, write "
+                "the reference as []."
             )
         return warnings

@@ -17,7 +17,7 @@ from regionmetrics.core.resources import Resources
 from regionmetrics.core.rows import Row, each
 from regionmetrics.core.scorer import Scorer
 from regionmetrics.core.verdicts import Measured, Reason
-from regionmetrics.errors import InputError
+from regionmetrics.errors import InputError, counted
 from regionmetrics.geometry.arrays import Ints, ratio
 from regionmetrics.geometry.boxes import box_iou
 from regionmetrics.geometry.coco import Size, as_size, canonical_rles, to_dense, to_rle
@@ -154,8 +154,8 @@ class Mask(Scorer):
         warnings += text_warnings(result, "Give RLE, arrays, or polygons with `width` and `height`.")
         if counts.get("unpainted"):
             warnings.append(
-                f"{counts['unpainted']} items have a shape that covers no pixel of the image, and score 0. Check that "
-                "polygons are in pixels, and `width` and `height`."
+                f"{counted(counts['unpainted'], 'item has', 'items have')} a shape that covers no pixel of the image, "
+                "and so a score of 0. Check that polygons are in pixels, and `width` and `height`."
             )
         if counts.get("rescaled", 0) > _MANY_RESCALED * result.answers:
             warnings.append(

@@ -18,7 +18,7 @@ from regionmetrics.core.resources import Resources
 from regionmetrics.core.scorer import Scorer
 from regionmetrics.core.verdicts import Measured, Reason
 from regionmetrics.core.votes import Ballots
-from regionmetrics.errors import InputError
+from regionmetrics.errors import InputError, counted
 from regionmetrics.geometry.arrays import Bools, Floats, ratio
 from regionmetrics.geometry.spans import paired_span_iou
 from regionmetrics.parsing.span_mentions import Written
@@ -222,8 +222,8 @@ class Span(Scorer):
         warnings += [f"{counts[name]} of {n} {text}" for name, text in many.items() if counts[name] > _MANY * n]
         if odd := counts["odd_references"]:
             warnings.append(
-                f"{odd} items have a true span without length or after the video's end, which is scored as it stands. "
-                "Check that the references are start and end in seconds."
+                f"{counted(odd, 'item has', 'items have')} a true span without length or after the video's end, which "
+                "is scored as it stands. Check that the references are start and end in seconds."
             )
         return warnings
 
