@@ -224,4 +224,14 @@ def test_an_item_that_needs_no_picture_does_not_decide_what_the_keys_are(first_k
     images = dict(enumerate([np.zeros((10, 10, 3), np.uint8), np.zeros((100, 100, 3), np.uint8)], first_key))
     result = rm.score("point", rows, frame="unit", images=images)
     assert [item["score"] for item in result.items] == [0, 1, 1]
-    assert ("fit both" in str(result.warnings)) == (first_key == sized["image"] == 1)
+    assert "fit both" not in str(result.warnings)
+
+
+@pytest.mark.parametrize("count", [3, 4, 10])
+def test_spare_pictures_do_not_silently_turn_image_numbers_into_ids(count):
+    rows = [{"id": n, "image": n // 2, "prediction": "(0.5, 0.5)"} for n in range(6)]
+    rows = [row | {"reference": [20 * row["image"] + side for side in (8, 8, 12, 12)]} for row in rows]
+    result = rm.score(
+        "point", rows, frame="unit", images={n: np.zeros((20 + 40 * n,) * 2 + (3,), "u1") for n in range(count)}
+    )
+    assert (result.score == 100, "fit both" in str(result.warnings)) == (count < 6, count > 3)

@@ -102,13 +102,17 @@ def _numbered_by(images: Mapping[str, Any], items: list[tuple[str, str | None]])
     if not any(name and key != name and (key + name).isdecimal() and key in images for key, name in items):
         return False, []
     ids, names = {key for key, _ in items}, {name for _, name in items if name}
-    are_ids, are_names = not (ids - names).isdisjoint(images), not (names - ids).isdisjoint(images)
-    if are_ids != are_names:
+    has_all_ids, has_all_names = ids <= images.keys(), names <= images.keys()
+    has_own_ids, has_own_names = not (ids - names).isdisjoint(images), not (names - ids).isdisjoint(images)
+    if has_all_ids or has_all_names:
+        are_names, is_sure = not has_all_ids, not (has_all_names and (has_all_ids or has_own_ids))
+    else:  # some items need no picture
+        are_names, is_sure = has_own_names and not has_own_ids, has_own_ids != has_own_names
+    if is_sure:
         return are_names, []
-    are_names = names <= images.keys() and not ids <= images.keys()
     return are_names, [
         "The keys of images= fit both the items' ids and their `image` numbers, and were taken for "
-        f"{'images' if are_names else 'ids'}. To leave no doubt, pass a mapping from just these items' ids."
+        f"{'images' if are_names else 'ids'}. If that is wrong, pass a mapping from each item's id to its image."
     ]
 
 
