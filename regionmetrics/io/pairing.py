@@ -8,9 +8,6 @@ from collections.abc import Callable, Hashable, Sequence
 from regionmetrics.core.rows import Row
 from regionmetrics.errors import InputError, LayoutError, brief, counted
 from regionmetrics.parsing.identity import without_placeholders
-from regionmetrics.parsing.patterns import deferred
-
-_SENTENCE_END = deferred(r"[.?] ")
 
 
 def question_lines(question: str | None) -> list[str]:
@@ -26,7 +23,7 @@ def question_mismatch(asked: str | None, expected: str | None, source: str) -> s
         return None
     # Templates that start with a line for the picture each add their own instruction after the question.
     is_templated = not any(question_lines((text or "").strip().partition("\n")[0]) for text in (asked, expected))
-    if is_templated and _SENTENCE_END.split(first[0], 1)[0] == _SENTENCE_END.split(second[0], 1)[0]:
+    if is_templated and first[0].partition("? ")[0] == second[0].partition("? ")[0]:
         return None
     return (
         f"it answers {brief(asked)}, but {source} asks {brief(expected)}. They may be of different releases. If they "
