@@ -51,11 +51,29 @@ def test_a_column_that_a_table_has_twice_must_agree_with_itself():
         rm.score("yes-no", pandas.concat([table, table["reference"].rename("prediction")], axis=1))
 
 
-def test_repeats_may_differ_in_their_type_or_in_an_instruction():
+def test_repeats_may_differ_in_their_type_and_other_columns_get_a_warning():
     pandas = needs("pandas")
-    table = pandas.DataFrame(ROWS).assign(question="Is it?")
-    other = table.astype({"id": str, "reference": "category"}).assign(question="Is it? Be brief.")
-    assert rm.score("yes-no", pandas.concat([table, other], axis=1)).score == 50
+    table = pandas.DataFrame(ROWS).assign(question=["A cat?", "A dog?"])
+    other = table.astype({"id": str, "reference": "category"})
+    assert rm.score("yes-no", pandas.concat([table, other], axis=1)).warnings == []
+    for name, cells in {"question": ["A dog?", "A cat?"], "reference": ["Yes", "No"]}.items():
+        result = rm.score("yes-no", pandas.concat([table, other.assign(**{name: cells})], axis=1))
+        assert result.score == 50 and f"two different columns named `{name}`" in result.warnings[0]
+
+
+def test_columns_without_ids_may_be_series_or_arrays():
+    table = needs("pandas").DataFrame(ROWS, index=[5, 3])
+    for cells in (lambda own: own, np.array):
+        assert rm.score("yes-no", {name: cells(table[name]) for name in ("prediction", "reference")}).score == 50
+    box = np.array([0, 0, 9, 9])
+    assert rm.score("box", {"prediction": box, "reference": box}, frame="pixels").n == 1
+
+
+def test_class_codes_are_no_concern_once_their_names_are_scored():
+    datasets = needs("datasets")
+    data = datasets.Dataset.from_dict({"prediction": ["yes"], "label": [0], "name": ["yes"]})
+    data = data.cast_column("label", datasets.ClassLabel(names=["yes", "no"]))
+    assert "int2str" not in str(rm.score("pope", data, columns="reference:name").warnings)
 
 
 def test_an_arrow_table_with_two_predictions_is_refused():

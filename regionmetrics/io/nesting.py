@@ -176,10 +176,12 @@ def _are_indexed(values: list[Any]) -> bool:
 
 def _are_columns(values: list[Any], is_column: IsColumn) -> bool:
     """Whether these are whole columns, as lists of several texts are. Lists of numbers may be one item's boxes."""
-    if not all(isinstance(value, list) and len(value) == len(values[0]) > 1 for value in values):
+    are_flat = all(isinstance(value, list) or getattr(value, "ndim", 0) == 1 for value in values)
+    if not are_flat or not all(len(value) == len(values[0]) > 1 for value in values):
         return False
     return any(
-        all(isinstance(cell, str) and not _is_number(cell) for cell in value) or is_column(value) for value in values
+        all(isinstance(cell, str) and not _is_number(cell) for cell in value) or is_column(value)
+        for value in map(list, values)
     )
 
 

@@ -80,7 +80,7 @@ class Records:
             yield source, _numbered(by_ids(given.items(), self.is_record, self.role), "row")
         else:
             source.holds_lists_as_text = hasattr(given, "reset_index")  # it may have come from `read_csv`
-            rows = iter(table_rows(given, self.role, self.columns))
+            rows = iter(table_rows(given, source, self.role, self.columns))
             head = list(islice(rows, 1))
             if head and isinstance(head[0], (str, os.PathLike)):
                 yield from self._in_files([*head, *rows])

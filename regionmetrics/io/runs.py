@@ -129,7 +129,6 @@ class RunReader:
         """Return the items of the predictions or of the references."""
         columns, within = {*PLAIN, *recogniser.known_columns}, None if is_references else self.within
         parts, totals, warnings, derive = [], [], [], DerivedIds()
-        answers = recogniser.mapping.get("prediction"), recogniser.mapping.get("reference")
         read_paths, read_json = self.scorer.read_paths, json_reader(self.scorer.reference_kind)
         records = Records(
             self.files, columns, recogniser.is_record, is_references, within, read_paths, read_json, self._is_column
@@ -144,7 +143,7 @@ class RunReader:
                     kind = LayoutError if isinstance(error.__cause__, LayoutError) else InputError
                     raise kind(f"{source.name}, {block.place(error.position)}: {error}") from error.__cause__
             totals += source.totals
-            warnings += source.warnings + class_doubts(source, columns, answers)
+            warnings += source.warnings + class_doubts(source, columns, recogniser.mapping)
         if not parts:
             raise InputError(f"There are no {'references' if is_references else 'predictions'} in {brief(given)}.")
         batch = Batch.concatenate(parts)

@@ -14,11 +14,11 @@ from regionmetrics.io.sheets import column_name
 _FORMATS_OF_TABLES = ("pandas", "polars", "arrow", "torch")  # in which a data set's rows are no plain records
 
 
-def table_rows(table: Any, role: str, columns: Container[str]) -> Iterable[Any]:
+def table_rows(table: Any, source: Source, role: str, columns: Container[str]) -> Iterable[Any]:
     """Return a table's rows. `columns` are the ones that will be read."""
     if hasattr(table, "reset_index") and hasattr(table, "columns"):
         if not table.columns.is_unique:
-            _check_repeats(table.items(), role, columns)
+            _check_repeats(table.items(), source, columns)
             table = table.loc[:, ~table.columns.duplicated(keep="last")]
         named_index = any(name and name not in table.columns for name in table.index.names)
         rows: Iterable[Any] = (table.reset_index() if named_index else table).to_dict("records")
@@ -26,7 +26,7 @@ def table_rows(table: Any, role: str, columns: Container[str]) -> Iterable[Any]:
         rows = table.iter_rows(named=True)
     elif hasattr(table, "to_pylist"):
         if hasattr(table, "column_names"):
-            _check_repeats(zip(table.column_names, table.columns, strict=True), role, columns)
+            _check_repeats(zip(table.column_names, table.columns, strict=True), source, columns)
         rows = table.to_pylist()
     elif hasattr(table, "with_format") and getattr(table, "format", {}).get("type") in _FORMATS_OF_TABLES:
         rows = table.with_format(None)
@@ -39,13 +39,16 @@ def table_rows(table: Any, role: str, columns: Container[str]) -> Iterable[Any]:
     return rows
 
 
-def _check_repeats(named: Iterable[tuple[Any, Any]], role: str, columns: Container[str]) -> None:
-    """Refuse the repeats of a column, which putting two tables side by side leaves, if they say different things."""
+def _check_repeats(named: Iterable[tuple[Any, Any]], source: Source, columns: Container[str]) -> None:
+    """Refuse or warn of the repeats of a column, which putting two tables side by side leaves, if they differ."""
     first: dict[Any, Any] = {}
     for name, cells in named:
-        matters = column_name(name) in columns and column_name(name) not in ("question", "image")
-        if first.setdefault(name, cells) is not cells and matters and _written(first[name]) != _written(cells):
-            raise InputError(f"The {role} data has two different columns named `{name}`. Drop or rename one.")
+        is_repeat = first.setdefault(name, cells) is not cells
+        if is_repeat and column_name(name) in columns and _written(first[name]) != _written(cells):
+            problem = f"In {source.name}, there are two different columns named `{name}`."
+            if column_name(name) in ("id", "prediction"):
+                raise InputError(f"{problem} Drop or rename one.")
+            source.warnings.append(f"{problem} The last was kept. Check that the rows line up, and drop one.")
 
 
 def _written(column: Any) -> list[str]:
@@ -77,13 +80,14 @@ def class_names(table: Any) -> dict[str, Sequence[str]]:
     return {name: own.names for name, own in (features or {}).items() if hasattr(own, "int2str")}
 
 
-def class_doubts(source: Source, columns: Container[str], answers: Container[str | None]) -> list[str]:
+def class_doubts(source: Source, columns: Container[str], mapping: Mapping[str, str]) -> list[str]:
     """Warn of answers that are stored as codes, unless each code says what its name does."""
     warnings = []
     for column, names in source.classes.items():
         name, labels = column_name(column), [str(label).casefold() for label in names]
         is_plain = labels in (["no", "yes"], ["false", "true"], list(map(str, range(len(labels)))))
-        if (name in answers or (name in columns and is_answer_name(name))) and not is_plain:
+        is_usual = "reference" not in mapping and name in columns and is_answer_name(name)
+        if (is_usual or name in (mapping.get("prediction"), mapping.get("reference"))) and not is_plain:
             warnings.append(
                 f"In {source.name}, `{column}` holds the numbers of the classes {brief(list(names))}, and those "
                 "numbers were scored. To score the names, make a column of them with the feature's int2str."
