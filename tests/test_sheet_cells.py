@@ -140,7 +140,7 @@ def merged_sheet(folder, rows, ranges):
         ([["id", "prediction", "reference", "time"], [None] * 3 + ["ms"], [1, "no", "no"]], "A1:A2 B1:B2 C1:C2"),
         ([["n", "prediction", "reference", "time"], [None] * 3 + ["ms"], [1, "no", "no"]], "A1:A2 B1:B2 C1:C2"),
         ([["id", "answers"], [None, "prediction", "reference"], [1, "no", "no"]], "A1:A2 B1:C1"),
-        ([["id", "prediction", "reference", "note"], [1, "no", "no", "a"], [None] * 3 + ["b"]], "A2:A3 B2:B3 C2:C3"),
+        ([["qid", "prediction", "reference", "note"], [1, "no", "no", "a"], [None] * 3 + ["b"]], "A2:A3 B2:B3 C2:C3"),
     ],
 )
 def test_a_header_or_an_item_that_is_merged_over_two_rows_is_one(tmp_path, rows, ranges):
@@ -148,8 +148,9 @@ def test_a_header_or_an_item_that_is_merged_over_two_rows_is_one(tmp_path, rows,
     assert (result.n, result.score) == (2, 50)
 
 
-def test_merged_answers_need_an_id_to_be_counted(tmp_path):
+@pytest.mark.parametrize("other", ["note", "question"])
+def test_merged_answers_need_an_id_to_be_counted(tmp_path, other):
     rows = [["no", "no", "a"], [None, None, "b"]]
     with pytest.raises(rm.InputError, match="line 3: its cells are merged"):
-        rm.score("yes-no", merged_sheet(tmp_path, [["prediction", "reference", "note"], *rows], "A2:A3 B2:B3"))
+        rm.score("yes-no", merged_sheet(tmp_path, [["prediction", "reference", other], *rows], "A2:A3 B2:B3"))
     assert rm.score("yes-no", merged_sheet(tmp_path, [["prediction", "reference", "qid"], *rows], "A2:A3 B2:B3")).n == 2

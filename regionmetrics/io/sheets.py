@@ -155,4 +155,5 @@ def read_workbook(data: bytes, path: str, columns: Container[str]) -> NumberedRo
     lines = tables[best[0]][1]
     names = list(map(column_name, values_of(lines[0][1])))
     telling = {name for name in names if name in columns or is_usual_name(name)}
+    telling -= {"question", "image"}  # one item's may run on over several rows
     return _records(unmerged(lines, names, telling, path), path, ragged=True)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from regionmetrics import limits
 from regionmetrics.errors import InputError
+from regionmetrics.io.column_names import id_columns
 from regionmetrics.io.files import too_large
 
 _EXCEL_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F)_")
@@ -91,7 +92,7 @@ def unmerged(
         row = {name: cell for name, cell in zip(names, cells, strict=False) if name in telling and cell is not None}
         if not row or not all(isinstance(cell, _Merged) for cell in row.values()):
             yield line, values_of(cells)
-        elif "id" not in row and any(cell.value != header[name] for name, cell in row.items()):
+        elif not id_columns(row) and any(cell.value != header[name] for name, cell in row.items()):
             raise InputError(
                 f"{path}, line {line}: its cells are merged with those above, so it may be the same item or another. "
                 "Add an `id` column, or give each item one row."
