@@ -131,11 +131,9 @@ def test_a_hint_that_only_the_reference_has_makes_no_other_question():
     assert clean_score(run, truth) == 100
 
 
-def test_two_templates_may_each_add_an_instruction():
-    run, truth = (
-        asked("<image>\n", "prediction", ANIMALS, " Be brief."),
-        asked("<image>\n", "reference", ANIMALS, " Say why."),
-    )
+@pytest.mark.parametrize("start", ["<image>\n", "<image>\nLook at it. "])
+def test_two_templates_may_each_add_an_instruction(start):
+    run, truth = asked(start, "prediction", ANIMALS, " Be brief."), asked(start, "reference", ANIMALS, " Say why.")
     assert clean_score(run, truth) == 100
     with pytest.raises(rm.InputError, match="different releases"):
         rm.score("yes-no", run, truth[::-1])
@@ -152,6 +150,9 @@ def test_pairing_by_position_on_one_question_is_warned_of_unless_images_confirm_
 @pytest.mark.parametrize(
     ("groups", "is_other"),
     [
+        ("refcoco|refcoco_plus", True),
+        ("val|val2014", False),
+        ("c_val|c_unc_val", False),
         *((own, True) for own in ("testA|val", "refcoco|refcoco+", "refcoco|refcocog", "1|11")),
         *(
             (own, False)

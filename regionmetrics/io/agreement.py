@@ -19,9 +19,8 @@ from regionmetrics.results.columns import Column, absent
 from regionmetrics.results.slices import natural_order
 
 _MAX_SEARCHES = 20  # since each goes through all the references, or all the words of a name
-_WORD = deferred(r"[^\W_]+")
-_SHORT = {"+": "p", "plus": "p", "validation": "val"}
-_SPELLING = deferred(r"\+|plus|validation")
+_WORD = deferred(r"[^\W\d_]+|\d+")
+_PLUS = deferred(r"\+|[ _-]?plus")
 
 
 def differing(first: Column, second: Column) -> list[int]:
@@ -96,9 +95,10 @@ def _leads(questions: Sequence[str | None]) -> dict[str | None, str]:
 
 def _is_same_group(one: str, other: str) -> bool:
     """Whether two groups are one name written in two ways, as `testA` and `coco_test_A` are."""
-    words = (_WORD.findall(_SPELLING.sub(lambda word: _SHORT[word[0]], name.casefold())) for name in (one, other))
+    words = (_WORD.findall(_PLUS.sub("p", name.casefold()).replace("validation", "val")) for name in (one, other))
     short, long = sorted(words, key=lambda own: len("".join(own)))
-    return any("".join(short) in accumulate(long[start:]) for start in range(min(len(long), _MAX_SEARCHES)))
+    runs = (accumulate(long[start:]) for start in range(min(len(long), _MAX_SEARCHES)))
+    return set(short) <= set(long) or any("".join(short) in own for own in runs)
 
 
 def _other_groups(own: Batch, other: Batch) -> list[str]:
