@@ -65,6 +65,23 @@ def test_a_column_that_counts_rows_or_names_other_things_is_no_rival(others):
     assert clean_score(run, [row | {"sample_id": own} for row, own in zip(truth, others, strict=True)]) == 100
 
 
+@pytest.mark.parametrize(
+    ("ids", "own", "other", "is_doubtful"),
+    [((1, 0, 2), "123", "123", True), (range(3), "abb", "bba", True), (range(3), "abc", "xyz", False)],
+)
+def test_row_counts_are_doubted_only_by_related_ids(ids, own, other, is_doubtful):
+    run = [{"id": key, "uid": uid, "prediction": "yes"} for key, uid in zip(ids, own, strict=True)]
+    assert (
+        warns("id:uid", run, [{"id": n, "uid": uid, "reference": "yes"} for n, uid in enumerate(other)]) == is_doubtful
+    )
+
+
+def test_a_series_that_fits_a_tables_index_and_its_ids_is_warned_of():
+    truth = table().assign(id=[2, 5, 4, 3, 0, 1])[["id", "reference"]]
+    assert warns("equals their index", truth["reference"], truth)
+    assert clean_score(truth.set_index("id")["reference"], truth) == 100
+
+
 def test_a_series_meets_the_table_that_it_is_from():
     whole = table()
     for part in (whole.sort_values("reference"), whole[2:]):

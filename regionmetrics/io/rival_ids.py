@@ -14,6 +14,14 @@ from regionmetrics.io.column_names import counts_rows, id_columns
 
 # What starts the name of a detail that holds a rival, until the sides are joined.
 _OF_RUN, _OF_REFERENCES = "(id of the run) ", "(id of the references) "
+_INDEX_OR_ROWS = (
+    "The predictions' ids were taken for row numbers of the references, which have another index. To join on that "
+    'index, pass references.rename_axis("id"). Otherwise, pass references.reset_index(drop=True).'
+)
+_INDEX_OR_ID = (
+    "The predictions' index was joined with the references' ids, though it equals their index. If they are that "
+    "table's rows, pass references.assign(prediction=predictions) alone."
+)
 
 
 def rival_columns(columns: Iterable[str], *, is_references: bool) -> dict[str, str]:
@@ -35,18 +43,20 @@ def check_rivals(answered: Batch, known: Batch, joined: Batch) -> list[str]:
         own, other = (_names(joined.details[start + name]) for start in (_OF_RUN, _OF_REFERENCES))
         rivals = _names(answered.details.get(_OF_RUN + name, ())), _names(known.details.get(_OF_REFERENCES + name, ()))
         at = next((at for at, pair in enumerate(zip(own, other, strict=True)) if all(pair) and len(set(pair)) > 1), -1)
-        if at < 0 or len(set(rivals[1])) < len(known):
+        if at < 0:
             continue
         doubt = (
             f"its `{name}` is {brief(own[at])}, but the reference with this id has {brief(other[at])}. Say which "
             f"column names the items, as in columns=id:{name} or columns=id:id."
         )
-        sides = zip((answered, known), rivals, strict=True)
-        ids_count = any(_is_count(side.ids) and not _is_count(own) for side, own in sides)
-        rivals_count, shared = any(map(_is_count, rivals)), set(rivals[0]) & set(rivals[1])
-        if ids_count and not rivals_count and shared == set(rivals[0]):
+        given, expected = map(set, rivals)
+        ids_count = _is_count(answered.ids) or _is_count(known.ids)
+        names_items = len(expected) == len(known) and not any(map(_is_count, rivals))
+        if ids_count and names_items and given <= expected:
             raise joined.error(at, f"the ids seem only to count rows: {doubt}")
-        if ids_count or (not rivals_count and 2 * len(shared) >= len(set(rivals[0]))):
+        # Numbers that differ throughout may be of another split, while texts that do are each side's own uuids.
+        is_related = 2 * len(given & expected) >= len(given)
+        if (ids_count and (is_related or (own[at] + other[at]).isdecimal())) or (names_items and is_related):
             return [str(joined.error(at, doubt))]
     return []
 
@@ -54,25 +64,25 @@ def check_rivals(answered: Batch, known: Batch, joined: Batch) -> list[str]:
 def by_index(answered: Batch, known: Batch, predictions: Any, references: Any) -> tuple[Batch, list[str]]:
     """Return references with their DataFrame's index as ids, where the predictions mean that and not row numbers."""
     is_frame = hasattr(references, "reset_index") and hasattr(references, "columns")
-    if not is_frame or not all(known.derived_ids) or len(references) != len(known):
+    if not is_frame or len(references) != len(known):
         return known, []
+    is_series = hasattr(predictions, "reset_index") and predictions.ndim == 1
+    if not all(known.derived_ids):
+        is_open = is_series and predictions.index.equals(references.index) and answered.ids != known.ids
+        return known, [_INDEX_OR_ID] if is_open else []
     labels, ids = _names(references.index), list(dict.fromkeys(answered.ids))
     by_label = {label: position for position, label in enumerate(labels)}
     by_number = {str(position): position for position in range(len(labels))}
     if len(by_label) < len(labels) or all(by_label.get(key) == by_number.get(key) for key in ids):
         return known, []
-    is_series, are_labels = hasattr(predictions, "reset_index") and predictions.ndim == 1, by_label.keys() >= set(ids)
+    are_labels = by_label.keys() >= set(ids)
     if by_number.keys() >= set(ids):
         is_index, is_open = is_series and ids == labels, is_series or are_labels
     else:
         is_index, is_open = are_labels or (is_series and by_label.keys() <= set(ids)), True
     if is_index:
         return replace(known, ids=labels, derived_ids=[False] * len(known)), []
-    doubt = (
-        "The predictions' ids were taken for row numbers of the references, which have another index. To join on that "
-        'index, pass references.rename_axis("id"). Otherwise, pass references.reset_index(drop=True).'
-    )
-    return known, [doubt] if is_open and not by_label.keys().isdisjoint(ids) else []
+    return known, [_INDEX_OR_ROWS] if is_open and not by_label.keys().isdisjoint(ids) else []
 
 
 def _names(cells: Iterable[Any]) -> list[str]:
