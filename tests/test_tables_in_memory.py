@@ -69,6 +69,13 @@ def test_columns_without_ids_may_be_series_or_arrays():
     assert rm.score("box", {"prediction": box, "reference": box}, frame="pixels").n == 1
 
 
+@pytest.mark.parametrize("names", [ROWS[0], ["prediction", "reference"]])
+def test_columns_may_be_those_of_a_data_set_or_tuples(names):
+    data = needs("datasets").Dataset.from_list(ROWS)
+    assert rm.score("yes-no", {name: data[name] for name in names}).score == 50
+    assert rm.score("yes-no", {name: tuple(data[name]) for name in names}).score == 50
+
+
 def test_class_codes_are_no_concern_once_their_names_are_scored():
     datasets = needs("datasets")
     data = datasets.Dataset.from_dict({"prediction": ["yes"], "label": [0], "name": ["yes"]})

@@ -72,6 +72,10 @@ def _is_array(value: object) -> bool:
     return dimensions > 0
 
 
+def _has_cells(value: object) -> bool:
+    return (isinstance(value, Sequence) and not isinstance(value, (str, bytes))) or _is_array(value)
+
+
 def _is_rows(value: Any, is_record: IsRecord) -> bool:
     """Whether a value is a list of records, or maps ids to records."""
     if isinstance(value, list):
@@ -143,7 +147,7 @@ def _as_columns(document: Mapping[Any, Any], is_record: IsRecord, is_column: IsC
         columns = {name: column for name, column in document.items() if isinstance(column, Mapping)}
         index = list(document.get("id", values[0]))
         return _with_ids(index, [{name: column.get(key) for name, column in columns.items()} for key in index])
-    if isinstance(document.get("id"), list) or _is_array(document.get("id")) or _are_columns(values, is_column):
+    if _has_cells(document.get("id")) or _are_columns(values, is_column):
         return _zipped(document)
     return None
 
@@ -176,7 +180,7 @@ def _are_indexed(values: list[Any]) -> bool:
 
 def _are_columns(values: list[Any], is_column: IsColumn) -> bool:
     """Whether these are whole columns, as lists of several texts are. Lists of numbers may be one item's boxes."""
-    are_flat = all(isinstance(value, list) or getattr(value, "ndim", 0) == 1 for value in values)
+    are_flat = all(_has_cells(value) and getattr(value, "ndim", 1) == 1 for value in values)
     if not are_flat or not all(len(value) == len(values[0]) > 1 for value in values):
         return False
     return any(
@@ -191,7 +195,7 @@ def _is_number(text: str) -> bool:
 
 def _zipped(columns: Mapping[Any, Any]) -> Iterator[dict[Any, Any]]:
     for name, column in columns.items():
-        if not (isinstance(column, list) or _is_array(column)):
+        if not _has_cells(column):
             raise InputError(f"`{name}` is one value, beside columns that have one for each item. Leave it out.")
     if len(set(map(len, columns.values()))) > 1:
         raise InputError(f"The columns {brief(list(columns))} differ in length.")
