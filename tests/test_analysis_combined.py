@@ -24,6 +24,7 @@ def boxes(predictions, first=0, frame="pixels", **options):
 
 
 @pytest.mark.parametrize(("wins", "losses", "n"), [(30, 15, 3000), (60, 40, 5000), (330, 280, 4000), (730, 660, 4000)])
+@pytest.mark.slow
 def test_p_is_mcnemars_with_thousands_of_items(wins, losses, n):
     a, b = answers([at >= wins for at in range(n)]), answers([not wins <= at < wins + losses for at in range(n)])
     exact = 2 * sum(comb(wins + losses, k) for k in range(losses + 1)) / 2 ** (wins + losses)

@@ -73,6 +73,7 @@ def test_ids_that_do_not_join_are_refused(name):
 
 
 @pytest.mark.parametrize(("name", "protocol"), PROTOCOLS)
+@pytest.mark.slow
 def test_junk_text_and_junk_replies_never_raise(name, protocol):
     if extra := {("dlc-bench", "official"): "inflect", ("mathverse", "robust"): "math_verify"}.get((name, protocol)):
         needs(extra)

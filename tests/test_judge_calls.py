@@ -44,6 +44,7 @@ def client_judge(server, kind="plain", model="m", retries=0):
 
 @pytest.mark.parametrize("kind", ["plain", "async"])
 @pytest.mark.parametrize(("concurrency", "most_open"), [(None, {1}), (4, {2, 3, 4})])
+@pytest.mark.slow
 def test_a_slow_thinking_and_busy_server(kind, concurrency, most_open, tmp_path):
     with JudgeServer(delay=0.05) as server:
         ask = client_judge(server, kind, retries=1)
@@ -123,6 +124,7 @@ def test_a_judge_that_goes_down_is_not_asked_for_everything():
 @pytest.mark.parametrize("is_async", [False, True])
 @pytest.mark.parametrize("concurrency", [1, 4])
 @pytest.mark.parametrize("raises", [False, True])
+@pytest.mark.slow
 def test_ctrl_c_loses_nothing_and_a_resume_answers_all_the_others(raises, concurrency, is_async, tmp_path):
     answered, interrupts = [], []
 

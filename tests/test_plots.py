@@ -177,6 +177,7 @@ def test_a_photo_is_turned_if_its_item_was_annotated_upright(pyplot, tmp_path):
     assert ax.images[0].get_array().shape == (100, 60, 3)
 
 
+@pytest.mark.slow
 def test_all_fits_a_column(pyplot):
     wide, tall = (
         boxes("[0, 0, 9, 9]", "[0, 0, 5000, 9]", question=LONG, group=LONG, width=side, height=200)

@@ -267,6 +267,7 @@ def test_formats_and_resizing():
     st.lists(st.integers(0, 5000).map(lambda n: n / 10), min_size=8, max_size=8),
     st.tuples(*[st.integers(20, 2000)] * 2),
 )
+@pytest.mark.slow
 def test_a_box_reward_is_the_tasks_iou_alone_and_in_a_batch(frame, target, formats, numbers, size):
     options = {
         "frame": frame,
